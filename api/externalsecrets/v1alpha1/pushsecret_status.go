@@ -1,0 +1,64 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
+)
+
+// Reasons of a PushSecret's Ready condition and events.
+const (
+	ReasonSynced        = "Synced"
+	ReasonErrored       = "Errored"
+	ReasonSourceDeleted = "SourceDeleted"
+)
+
+// PushSecretStatus is the outcome of the last sync, and the record of what was pushed.
+type PushSecretStatus struct {
+	// ObservedGeneration is the generation that this status describes.
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// Conditions holds the Ready condition.
+	Conditions []esv1.Condition `json:"conditions,omitempty"`
+	// RefreshTime is when the last good sync began.
+	// +nullable
+	RefreshTime metav1.Time `json:"refreshTime,omitzero"`
+	// SyncedResourceVersion is the generation and a digest of the metadata at the last good sync.
+	SyncedResourceVersion string `json:"syncedResourceVersion,omitempty"`
+	// SyncedSpec is a digest of the spec, without defaults, at the last good sync.
+	SyncedSpec string `json:"syncedSpec,omitempty"`
+	// SyncedInputs is a digest of the versions of the cluster objects that the last good sync read.
+	SyncedInputs string `json:"syncedInputs,omitempty"`
+	// SyncedPushSecrets holds the entries that were pushed, by store and then by remote key and property.
+	SyncedPushSecrets map[string]map[string]PushSecretData `json:"syncedPushSecrets,omitempty"`
+	// Claims are the remote values that this object holds or is about to write.
+	Claims []Claim `json:"claims,omitempty"`
+	// SourceMissingSince is when the source Secret was first found absent.
+	SourceMissingSince *metav1.Time `json:"sourceMissingSince,omitempty"`
+}
+
+// ClaimState says how far the write behind a claim got.
+// +kubebuilder:validation:Enum=Pending;Written;Skipped
+type ClaimState string
+
+// The values of ClaimState.
+const (
+	ClaimPending ClaimState = "Pending"
+	ClaimWritten ClaimState = "Written"
+	ClaimSkipped ClaimState = "Skipped"
+)
+
+// Claim records a PushSecret's hold on a remote value.
+type Claim struct {
+	// Store is the store's kind and name, such as SecretStore/vault.
+	Store string `json:"store,omitempty"`
+	// RemoteKey is the secret's name in the store.
+	RemoteKey string `json:"remoteKey,omitempty"`
+	// Property is the member. Unset means the whole value.
+	Property string `json:"property,omitempty"`
+	// Identity is a digest that names the remote secret, whichever store leads to it.
+	Identity string `json:"identity,omitempty"`
+	// State says whether the value is about to be written, was written, or was left as it was found.
+	State ClaimState `json:"state,omitempty"`
+	// Since is when the claim was made.
+	Since metav1.MicroTime `json:"since,omitzero"`
+}
