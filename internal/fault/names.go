@@ -34,3 +34,35 @@ func Names(names []string) string {
 func Keys[V any](members map[string]V) string {
 	return Names(slices.Sorted(maps.Keys(members)))
 }
+
+// Nearest returns the key that name is most likely a misspelling of.
+func Nearest[V any](name string, known map[string]V) (string, bool) {
+	best, bestDistance := "", min(2, len(name)/3)+1
+	for _, candidate := range slices.Sorted(maps.Keys(known)) {
+		if len(candidate) > maxNameLength || len(name) > maxNameLength {
+			continue
+		}
+		if distance := editDistance(strings.ToLower(name), strings.ToLower(candidate)); distance < bestDistance {
+			best, bestDistance = candidate, distance
+		}
+	}
+	return best, best != ""
+}
+
+func editDistance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0]++
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
