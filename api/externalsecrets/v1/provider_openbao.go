@@ -5,7 +5,7 @@ type OpenBaoProvider struct {
 	// Server is OpenBao's URL.
 	// +required
 	Server string `json:"server"`
-	// Path is the engine's mount. Unset, each key starts with the mount.
+	// Path is the engine's mount. Unset means kv.
 	Path *string `json:"path,omitempty"`
 	// Version is the engine's version.
 	// +kubebuilder:default=v2

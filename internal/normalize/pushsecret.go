@@ -1,0 +1,34 @@
+package normalize
+
+import (
+	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
+	esv1alpha1 "github.com/keyferry/keyferry/api/externalsecrets/v1alpha1"
+)
+
+// PushSecretSpec normalises spec in place.
+func PushSecretSpec(spec *esv1alpha1.PushSecretSpec) {
+	setDefault(&spec.RefreshInterval, hourly())
+	setDefault(&spec.UpdatePolicy, esv1alpha1.UpdatePolicyReplace)
+	setDefault(&spec.DeletionPolicy, esv1alpha1.DeletionPolicyNone)
+	generatorRef(spec.Selector.GeneratorRef)
+	for i := range spec.SecretStoreRefs {
+		setDefault(&spec.SecretStoreRefs[i].Kind, esv1.StoreKindSecretStore)
+	}
+	for i := range spec.Data {
+		setDefault(&spec.Data[i].ConversionStrategy, esv1alpha1.ConversionNone)
+		setDefault(&spec.Data[i].Encoding, esv1alpha1.EncodingNone)
+	}
+	for i := range spec.DataTo {
+		entry := &spec.DataTo[i]
+		setDefault(&entry.ConversionStrategy, esv1alpha1.ConversionNone)
+		setDefault(&entry.Encoding, esv1alpha1.EncodingNone)
+		if entry.StoreRef != nil {
+			setDefault(&entry.StoreRef.Kind, esv1.StoreKindSecretStore)
+		}
+	}
+	if spec.Template != nil {
+		template(spec.Template)
+		// Pushes have always been rendered by engine v2, whatever the field says.
+		spec.Template.EngineVersion = esv1.EngineV2
+	}
+}
