@@ -54,16 +54,19 @@ func (s sandbox) variables() []string {
 // goVariables keeps the go tool's settings and caches where they are, for use
 // after HOME has moved.
 func goVariables() []string {
-	var pinned []string
+	var pinned, saved []string
 	pin := func(name, fallback string) {
-		pinned = append(pinned, name+"="+cmp.Or(os.Getenv(name), fallback))
+		pinned = append(pinned, name+"="+cmp.Or(os.Getenv(name), lookup(saved, name), fallback))
+	}
+	if dir, err := os.UserConfigDir(); err == nil {
+		pin("GOENV", filepath.Join(dir, "go", "env"))
+		// What `go env -w` wrote; most people have no such file.
+		content, _ := os.ReadFile(lookup(pinned, "GOENV"))
+		saved = strings.Split(string(content), "\n")
 	}
 	pin("GOPATH", build.Default.GOPATH)
 	if dir, err := os.UserCacheDir(); err == nil {
 		pin("GOCACHE", filepath.Join(dir, "go-build"))
-	}
-	if dir, err := os.UserConfigDir(); err == nil {
-		pin("GOENV", filepath.Join(dir, "go", "env"))
 	}
 	return pinned
 }
