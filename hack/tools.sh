@@ -46,7 +46,7 @@ conda_client() {
 # A lock is a symbolic link to its holder's process id. Making one is atomic,
 # and macOS has no flock.
 lock() {
-  local holder told=
+  local holder told=''
   until ln -sn "$$" "$1" 2>/dev/null; do
     [ -w "$cache" ] || die "cannot write to $cache; set KEYFERRY_TOOLS to another directory"
     holder=$(readlink "$1") || continue
@@ -107,17 +107,15 @@ from_conda() {
 
 # The go tool is silent while it compiles, which can take minutes.
 with_heartbeat() {
-  local start=$SECONDS job next=15
-  "$@" &
-  job=$!
-  while kill -0 "$job" 2>/dev/null; do
-    sleep 1
-    if [ $((SECONDS - start)) -ge $next ]; then
-      say "still compiling (${next}s)"
-      next=$((next + 15))
-    fi
-  done
-  wait "$job"
+  local start=$SECONDS beat status=0
+  while sleep 1 && kill -0 $$ 2>/dev/null; do
+    [ $(((SECONDS - start) % 15)) -ne 0 ] || say "still compiling ($((SECONDS - start))s)"
+  done &
+  beat=$!
+  "$@" || status=$?
+  kill "$beat"
+  wait "$beat" 2>/dev/null || true
+  return $status
 }
 
 from_go_install() { with_heartbeat env GOBIN="$1/bin" go install "$2"; }
@@ -127,7 +125,7 @@ pinned() { awk -v module="$2" '{ for (i = 1; i < NF; i++) if ($i == module) { pr
 build_etcd() { with_heartbeat go -C "$repo/tools/etcd" build -o "$1/bin/etcd" go.etcd.io/etcd/server/v3; }
 
 build_kubernetes() {
-  local version=$2 minor package flags=
+  local version=$2 minor package flags=''
   minor=$(echo "$version" | cut -d. -f2)
   for package in k8s.io/component-base/version k8s.io/client-go/pkg/version; do
     flags="$flags -X $package.gitVersion=$version -X $package.gitMajor=1 -X $package.gitMinor=$minor"
@@ -195,7 +193,7 @@ tool_kubernetes() {
 
 tool_kubernetes_old() {
   local id=kubernetes-$OLD_KUBERNETES_VERSION
-  # That release has no server for macOS, and conda-forge's is relied on for Intel only.
+  # Kubernetes publishes servers for Linux only, and conda-forge's is relied on for amd64 only.
   if [ -n "$conda" ] && [ "$arch" = amd64 ]; then
     once "$id" from_conda "kubernetes-server=$OLD_KUBERNETES_VERSION"
   elif [ "$os" = linux ]; then
