@@ -115,7 +115,7 @@ with_heartbeat() {
   "$@" || status=$?
   kill "$beat"
   wait "$beat" 2>/dev/null || true
-  return $status
+  return "$status"
 }
 
 from_go_install() { with_heartbeat env GOBIN="$1/bin" go install "$2"; }
@@ -269,4 +269,4 @@ main() {
   for name in "$@"; do "tool_${name//-/_}"; done
 }
 
-main "$@"; exit
+main "$@"

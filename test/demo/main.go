@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/keyferry/keyferry/test/hermetic"
@@ -29,7 +30,12 @@ func run(keep bool) (err error) {
 	defer cancel()
 
 	s := &stage{}
-	defer func() { err = errors.Join(err, s.stop()) }()
+	defer func() {
+		// On macOS, Ctrl-C reaches the servers too, so they may not stop in order.
+		if stopErr := s.stop(); ctx.Err() == nil || runtime.GOOS == "linux" {
+			err = errors.Join(err, stopErr)
+		}
+	}()
 
 	if err := s.start(ctx); err != nil {
 		return err

@@ -135,13 +135,12 @@ Press Ctrl-C to stop and remove it all.
 
 	select {
 	case <-ctx.Done():
-		return nil
 	case <-s.operator.Exited():
-		if ctx.Err() != nil {
-			return nil // on macOS, Ctrl-C reaches the operator too
-		}
+	}
+	if ctx.Err() == nil {
 		return errors.New("keyferry has stopped")
 	}
+	return nil
 }
 
 // stop ends whatever was started. The operator goes first, to log out of Vault.
