@@ -76,7 +76,7 @@ type AWSSecretsManager struct {
 type AWSAuth struct {
 	// SecretRef names an access key.
 	SecretRef *AWSAuthSecretRef `json:"secretRef,omitempty"`
-	// JWT gets credentials for a ServiceAccount. It wins over secretRef.
+	// JWT gets credentials for a ServiceAccount. In a store it wins over secretRef.
 	JWT *AWSJWTAuth `json:"jwt,omitempty"`
 }
 

@@ -1,0 +1,159 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  labels:
+    external-secrets.io/component: controller
+  name: beyondtrustworkloadcredentialsdynamicsecrets.generators.external-secrets.io
+spec:
+  conversion:
+    strategy: None
+  group: generators.external-secrets.io
+  names:
+    categories:
+    - external-secrets
+    - external-secrets-generators
+    kind: BeyondtrustWorkloadCredentialsDynamicSecret
+    listKind: BeyondtrustWorkloadCredentialsDynamicSecretList
+    plural: beyondtrustworkloadcredentialsdynamicsecrets
+    singular: beyondtrustworkloadcredentialsdynamicsecret
+  scope: Namespaced
+  versions:
+  - name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: BeyondtrustWorkloadCredentialsDynamicSecret makes short-lived
+          credentials at BeyondTrust.
+        properties:
+          apiVersion:
+            description: 'APIVersion defines the versioned schema of this representation
+              of an object. Servers should convert recognized schemas to the latest
+              internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources'
+            type: string
+          kind:
+            description: 'Kind is a string value representing the REST resource this
+              object represents. Servers may infer this from the endpoint the client
+              submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds'
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: BeyondtrustWorkloadCredentialsDynamicSecretSpec says which
+              dynamic secret to ask for.
+            properties:
+              controller:
+                description: Controller is the controller class that handles the generator.
+                  Unset, every class does.
+                type: string
+              provider:
+                description: Provider says how to reach the service.
+                properties:
+                  auth:
+                    description: Auth says how to log in.
+                    properties:
+                      apikey:
+                        description: APIKey logs in with an API key.
+                        properties:
+                          token:
+                            description: Token names the key.
+                            properties:
+                              key:
+                                description: Key is the key in the Secret's data.
+                                maxLength: 253
+                                minLength: 1
+                                pattern: ^[-._a-zA-Z0-9]+$
+                                type: string
+                              name:
+                                description: Name is the Secret's name.
+                                maxLength: 253
+                                minLength: 1
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              namespace:
+                                description: Namespace is for cluster-scoped objects
+                                  only. Unset, it is the consumer's namespace.
+                                maxLength: 63
+                                minLength: 1
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                type: string
+                            type: object
+                        required:
+                        - token
+                        type: object
+                    required:
+                    - apikey
+                    type: object
+                  caBundle:
+                    description: CABundle holds PEM certificates to trust. It wins
+                      over caProvider.
+                    format: byte
+                    type: string
+                  caProvider:
+                    description: CAProvider names PEM certificates to trust.
+                    properties:
+                      key:
+                        description: Key is the key in the object's data.
+                        maxLength: 253
+                        minLength: 1
+                        pattern: ^[-._a-zA-Z0-9]+$
+                        type: string
+                      name:
+                        description: Name is the object's name.
+                        maxLength: 253
+                        minLength: 1
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      namespace:
+                        description: Namespace is for cluster-scoped objects only,
+                          which must set it.
+                        maxLength: 63
+                        minLength: 1
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                      type:
+                        description: Type is the kind of the object.
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                    required:
+                    - name
+                    - type
+                    type: object
+                  folderPath:
+                    description: FolderPath is the secret's folder and name.
+                    type: string
+                  server:
+                    description: Server is the service.
+                    properties:
+                      apiUrl:
+                        description: APIURL is the API's URL.
+                        type: string
+                      siteId:
+                        description: SiteID is the site.
+                        type: string
+                    required:
+                    - apiUrl
+                    - siteId
+                    type: object
+                required:
+                - auth
+                - server
+                type: object
+              retrySettings:
+                description: RetrySettings says how to repeat a call that failed.
+                properties:
+                  maxRetries:
+                    description: MaxRetries limits the repeats.
+                    format: int32
+                    type: integer
+                  retryInterval:
+                    description: RetryInterval is the wait between attempts.
+                    pattern: ^[-+]?(0|(\d{6}(\.\d*)?h|((\d{1,5}(\.\d*)?|\.\d+)h|(\d{1,7}(\.\d*)?|\.\d+)m|(\d{1,9}(\.\d*)?|\.\d+)s|(\d{1,12}(\.\d*)?|\.\d+)[mnuµμ]s))((\d{1,5}(\.\d*)?|\.\d+)h|(\d{1,7}(\.\d*)?|\.\d+)m|(\d{1,9}(\.\d*)?|\.\d+)s|(\d{1,12}(\.\d*)?|\.\d+)[mnuµμ]s){0,5})$
+                    type: string
+                type: object
+            required:
+            - provider
+            type: object
+        type: object
+    served: true
+    storage: true
