@@ -1,0 +1,86 @@
+package kubernetes
+
+import (
+	"net/http"
+
+	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
+	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/store/driver"
+)
+
+const (
+	userAgent          = "keyferry"
+	maxIdleConnections = 16
+)
+
+// client is the connection to one API server.
+type client struct {
+	host          string
+	core          coreclient.SecretsGetter
+	authorization authorizationclient.AuthorizationV1Interface
+	transport     *http.Transport
+}
+
+// newClient makes a transport of its own, because client-go's keep credentials in a process-wide cache.
+func newClient(settings *rest.Config) (*client, error) {
+	settings.UserAgent, settings.QPS, settings.WarningHandler = userAgent, -1, rest.NoWarnings{}
+	tlsConfig, err := rest.TLSConfigFor(settings)
+	if err != nil {
+		return nil, fault.New(fault.Invalid, "the client certificate, its key or the CA cannot be used").Because(err).
+			Remedy("give a matching PEM pair, and no CA together with insecure-skip-tls-verify")
+	}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.TLSClientConfig, transport.MaxIdleConnsPerHost = tlsConfig, maxIdleConnections
+	if settings.Proxy != nil {
+		transport.Proxy = settings.Proxy
+	}
+	authenticated, err := rest.HTTPWrappersForConfig(settings, bounded(transport))
+	if err != nil {
+		return nil, fault.New(fault.Invalid, "the kubeconfig's user has both a token and a password").Remedy("remove one").Because(err)
+	}
+	web := &http.Client{Transport: authenticated, CheckRedirect: refuseRedirect}
+	core, err := coreclient.NewForConfigAndClient(settings, web)
+	if err != nil {
+		return nil, fault.From(err)
+	}
+	authorization, err := authorizationclient.NewForConfigAndClient(settings, web)
+	if err != nil {
+		return nil, fault.From(err)
+	}
+	return &client{
+		host:          settings.Host,
+		core:          coreclient.New(noRetries{core.RESTClient()}),
+		authorization: authorizationclient.New(noRetries{authorization.RESTClient()}),
+		transport:     transport,
+	}, nil
+}
+
+// refuseRedirect keeps the token, which is added to every request, from reaching another server.
+func refuseRedirect(*http.Request, []*http.Request) error {
+	return fault.New(fault.Invalid, "the server answered with a redirect").Remedy("give the address of the API server itself")
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (r roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return r(request) }
+
+func bounded(next http.RoundTripper) http.RoundTripper {
+	return roundTripper(func(request *http.Request) (*http.Response, error) {
+		response, err := next.RoundTrip(request)
+		if err == nil {
+			response.Body = http.MaxBytesReader(nil, response.Body, driver.MaxReplyBytes)
+		}
+		return response, err
+	})
+}
+
+// noRetries leaves waiting and trying again to the Store.
+type noRetries struct{ rest.Interface }
+
+func (n noRetries) Get() *rest.Request    { return n.Interface.Get().MaxRetries(0) }
+func (n noRetries) Post() *rest.Request   { return n.Interface.Post().MaxRetries(0) }
+func (n noRetries) Put() *rest.Request    { return n.Interface.Put().MaxRetries(0) }
+func (n noRetries) Delete() *rest.Request { return n.Interface.Delete().MaxRetries(0) }

@@ -1,0 +1,70 @@
+package kubernetes
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/store/driver"
+	"github.com/keyferry/keyferry/internal/value"
+)
+
+type session struct {
+	*client
+	namespace    string
+	clusterStore bool
+	calls        driver.Calls
+	// account is nil unless the store logs in as a ServiceAccount.
+	account *accountToken
+}
+
+var _ interface {
+	driver.Namer
+	driver.Validator
+	driver.Renewer
+	driver.Closer
+	driver.MetadataReader
+	driver.Lister
+	driver.Writer
+	driver.Placer
+} = (*session)(nil)
+
+func (s *session) Traits() driver.Traits {
+	return driver.Traits{
+		Endpoint: s.host,
+		Shape:    value.Map,
+		Lookup:   value.NameThenInside,
+		Find:     driver.FindTraits{Precedence: driver.TagsWin, NeedsFilter: true},
+	}
+}
+
+func (s *session) Name(key string) (string, error) { return qualified(s.namespace, key) }
+
+func qualified(namespace, name string) (string, error) {
+	if len(validation.IsDNS1123Subdomain(name)) > 0 {
+		return "", fault.New(fault.Invalid, "the key is not the name of a Secret").
+			Remedy("use up to 253 lower-case letters, digits, - and ., and choose the namespace with remoteNamespace")
+	}
+	return namespace + "/" + name, nil
+}
+
+func (s *session) RenewAt() time.Time {
+	if s.account == nil {
+		return time.Time{}
+	}
+	return s.account.current.Load().renewAt
+}
+
+func (s *session) Renew(ctx context.Context) error {
+	if s.account == nil {
+		return nil
+	}
+	return s.account.renew(ctx)
+}
+
+func (s *session) Close(context.Context) error {
+	s.transport.CloseIdleConnections()
+	return nil
+}
