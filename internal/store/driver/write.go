@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/refs"
 	"github.com/keyferry/keyferry/internal/value"
 )
 
@@ -40,6 +41,8 @@ type Target struct {
 	Partial bool
 	// Recorded is set when the pushing object's status already names this key.
 	Recorded bool
+	// Refs reads what Metadata refers to, in the pushing object's namespace.
+	Refs refs.Resolver
 }
 
 // Source describes a pushed Secret, for services that copy more than its data.

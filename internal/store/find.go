@@ -1,0 +1,120 @@
+package store
+
+import (
+	"context"
+	"regexp"
+
+	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
+	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/store/driver"
+)
+
+const (
+	// MaxFound is how many secrets one find may match.
+	MaxFound = 10_000
+	// maxListed is how many it may look through.
+	maxListed = 100 * MaxFound
+	// maxFoundBytes is how much it may read.
+	maxFoundBytes = 4 * driver.MaxReplyBytes
+)
+
+// Found is the result of a find.
+type Found struct {
+	// Values holds the whole value of each match, by name.
+	Values map[string][]byte
+	// ConvertsFirst is the provider's trait of that name.
+	ConvertsFirst bool
+}
+
+// Find reads every secret that matches. One that is deleted or disabled is left out.
+func (r *Reader) Find(ctx context.Context, find esv1.Find) (Found, error) {
+	described, err := r.describe(ctx)
+	if err != nil {
+		return Found{}, err
+	}
+	query, err := queryOf(find, described.traits.Find)
+	if err != nil {
+		return Found{}, err
+	}
+	matches, err := r.list(ctx, query)
+	if err != nil {
+		return Found{}, err
+	}
+	wanted := make([]esv1.RemoteRef, len(matches))
+	for i, match := range matches {
+		wanted[i].Key = match.Key
+		if match.Secret != nil {
+			r.remember(described, match.Key, *match.Secret)
+		}
+	}
+	r.Prefetch(ctx, wanted)
+
+	found := Found{Values: make(map[string][]byte, len(matches)), ConvertsFirst: described.traits.Find.ConvertsFirst}
+	size := 0
+	for i, match := range matches {
+		whole, err := r.Value(ctx, wanted[i])
+		if fault.IsMissing(err) || fault.Is(err, fault.Disabled) {
+			continue
+		}
+		if err != nil {
+			return Found{}, fault.Wrap(err, "reading %q", match.Name)
+		}
+		if size += len(whole); size > maxFoundBytes {
+			return Found{}, errFoundTooMuch
+		}
+		found.Values[match.Name] = whole
+	}
+	return found, nil
+}
+
+var errFoundTooMuch = fault.New(fault.Invalid, "the find is over the limit of %d matches, %d listed secrets or %d MiB", MaxFound, maxListed, maxFoundBytes>>20).
+	Remedy("narrow it with path, name or tags")
+
+func queryOf(find esv1.Find, traits driver.FindTraits) (driver.Query, error) {
+	query := driver.Query{Tags: find.Tags}
+	if find.Path != nil {
+		query.Path = *find.Path
+	}
+	if find.Name != nil {
+		var err error
+		if query.Name, err = regexp.Compile(find.Name.Regexp); err != nil {
+			return query, fault.New(fault.Invalid, "name.regexp %q is not a valid RE2 expression", find.Name.Regexp)
+		}
+	}
+	switch {
+	case traits.NeedsFilter && query.Name == nil && len(query.Tags) == 0:
+		return query, fault.New(fault.Invalid, "this provider needs a filter for a find").Remedy("set name.regexp or tags")
+	case traits.Precedence == driver.NameWins && query.Name != nil:
+		query.Tags = nil
+	case traits.Precedence == driver.TagsWin && len(query.Tags) > 0:
+		query.Name = nil
+	}
+	return query, nil
+}
+
+func (r *Reader) list(ctx context.Context, query driver.Query) (matches []driver.Listed, err error) {
+	err = r.store.do(ctx, call{timeout: longTimeout}, func(ctx context.Context, current *login) error {
+		lister, ok := current.driver.(driver.Lister)
+		if !ok {
+			return r.store.unsupported("find")
+		}
+		matches = nil
+		listed, size := 0, 0
+		for entry, err := range lister.List(ctx, query) {
+			if err != nil {
+				return err
+			}
+			if query.Matches(entry) {
+				matches = append(matches, entry)
+				if entry.Secret != nil {
+					size += entry.Secret.Value.Size()
+				}
+			}
+			if listed++; listed > maxListed || len(matches) > MaxFound || size > maxFoundBytes {
+				return errFoundTooMuch
+			}
+		}
+		return nil
+	})
+	return matches, err
+}

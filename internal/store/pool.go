@@ -1,0 +1,196 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/normalize"
+	"github.com/keyferry/keyferry/internal/refs"
+	"github.com/keyferry/keyferry/internal/rules"
+	"github.com/keyferry/keyferry/internal/store/driver"
+)
+
+// Options are what a Pool is made of. Only Providers and Cluster are required.
+type Options struct {
+	Providers []driver.Provider
+	Cluster   refs.Cluster
+	// Version returns a text that changes whenever the object does. A session is
+	// opened anew when that of one of its credentials changes.
+	Version func(refs.Object) string
+	// OperatorIdentity is what namespaced stores are allowed.
+	OperatorIdentity driver.OperatorIdentity
+	Calls            driver.Calls
+	// Troubled is told, without blocking, when a call shows that a store may no longer be valid.
+	Troubled func(ID)
+}
+
+// Pool holds a session for each store and resolved identity.
+type Pool struct {
+	options Options
+	locks   keyLocks
+	closing sync.WaitGroup
+
+	mu       sync.Mutex
+	backends map[ID]*backend
+}
+
+// backend is one generation of a store, and what its sessions share.
+type backend struct {
+	Definition
+	provider     driver.Provider
+	invalid      error
+	references   []refs.Reference
+	perNamespace bool
+	gate         *gate
+	// sessions is keyed by consumer namespace if perNamespace, and guarded by Pool.mu.
+	sessions map[string]*Store
+}
+
+// NewPool returns an empty Pool.
+func NewPool(options Options) *Pool {
+	return &Pool{options: options, backends: map[ID]*backend{}}
+}
+
+// Open returns the Store that a consumer may use. It logs in only when it is first called upon.
+func (p *Pool) Open(definition Definition, consumer Consumer) (*Store, error) {
+	if err := definition.admit(consumer); err != nil {
+		return nil, err
+	}
+	return p.session(definition, consumer.Namespace)
+}
+
+// Check applies every rule that needs no I/O.
+func (p *Pool) Check(definition Definition) error { return p.newBackend(definition).invalid }
+
+// Inputs lists the cluster objects that a store reads for a consumer. With no
+// consumer it leaves out those that depend on one.
+func (p *Pool) Inputs(definition Definition, consumerNamespace string) []refs.Object {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.backend(definition).inputs(consumerNamespace)
+}
+
+// Forget ends the sessions of a store that is gone.
+func (p *Pool) Forget(id ID) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.forget(id)
+}
+
+// ForgetNamespace ends the sessions that cluster stores hold for a namespace that is gone.
+func (p *Pool) ForgetNamespace(namespace string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, backend := range p.backends {
+		if session := backend.sessions[namespace]; session != nil && backend.perNamespace {
+			session.end()
+			delete(backend.sessions, namespace)
+		}
+	}
+}
+
+// Close ends every session, and waits until their tokens are revoked or ctx ends.
+func (p *Pool) Close(ctx context.Context) {
+	p.mu.Lock()
+	for id := range p.backends {
+		p.forget(id)
+	}
+	p.mu.Unlock()
+	closed := make(chan struct{})
+	go func() { p.closing.Wait(); close(closed) }()
+	select {
+	case <-closed:
+	case <-ctx.Done():
+	}
+}
+
+func (p *Pool) forget(id ID) {
+	if backend := p.backends[id]; backend != nil {
+		for _, session := range backend.sessions {
+			session.end()
+		}
+		delete(p.backends, id)
+	}
+}
+
+func (p *Pool) session(definition Definition, consumerNamespace string) (*Store, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	backend := p.backend(definition)
+	switch {
+	case backend.Generation != definition.Generation:
+		return nil, errStoreChanged
+	case backend.invalid != nil:
+		return nil, backend.invalid
+	case !backend.perNamespace:
+		consumerNamespace = backend.Namespace
+	}
+	session := backend.sessions[consumerNamespace]
+	if session == nil {
+		session = newStore(p, backend, consumerNamespace)
+		backend.sessions[consumerNamespace] = session
+	}
+	return session, nil
+}
+
+var errStoreChanged = fault.New(fault.Conflict, "the store was changed during the sync")
+
+// backend returns the newest generation seen of a store, and ends the one before it.
+func (p *Pool) backend(definition Definition) *backend {
+	known := p.backends[definition.ID]
+	if known == nil || known.UID != definition.UID || known.Generation < definition.Generation {
+		p.forget(definition.ID)
+		known = p.newBackend(definition)
+		p.backends[definition.ID] = known
+	}
+	return known
+}
+
+func (p *Pool) newBackend(definition Definition) *backend {
+	definition.Spec = definition.Spec.DeepCopy()
+	normalize.StoreSpec(definition.Spec)
+	b := &backend{
+		Definition: definition,
+		references: refs.Collect("spec.provider", &definition.Spec.Provider),
+		gate:       newGate(),
+		sessions:   map[string]*Store{},
+	}
+	if b.provider, b.invalid = p.provider(b); b.invalid != nil || !b.clusterWide() {
+		return b
+	}
+	b.perNamespace = (b.provider.PerNamespace != nil && b.provider.PerNamespace(b.Spec)) ||
+		slices.ContainsFunc(b.references, func(ref refs.Reference) bool { return ref.Namespace == nil })
+	return b
+}
+
+func (p *Pool) provider(b *backend) (driver.Provider, error) {
+	if err := rules.Store(b.Spec); err != nil {
+		return driver.Provider{}, err
+	}
+	name := rules.ProviderName(b.Spec)
+	var built []string
+	for _, provider := range p.options.Providers {
+		if built = append(built, provider.Field); provider.Field != name {
+			continue
+		}
+		if err := b.checkReferences(b.references); err != nil || provider.Check == nil {
+			return provider, err
+		}
+		return provider, provider.Check(b.Spec, b.clusterWide())
+	}
+	return driver.Provider{}, fault.New(fault.Unsupported, "provider %q is not built into keyferry", name).
+		Remedy("use one of %s, or set spec.controller to hand this store to another operator", fault.Names(built))
+}
+
+func (b *backend) inputs(consumerNamespace string) []refs.Object {
+	resolver := b.resolver(nil, consumerNamespace)
+	objects := make([]refs.Object, 0, len(b.references))
+	for _, ref := range b.references {
+		if object := resolver.Object(ref); object.Namespace != "" {
+			objects = append(objects, object)
+		}
+	}
+	return objects
+}

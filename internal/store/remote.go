@@ -1,0 +1,106 @@
+package store
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"math/rand/v2"
+	"time"
+
+	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/store/driver"
+)
+
+const (
+	// maxRaces is how often a write starts over after losing to another writer.
+	maxRaces    = 12
+	racePausing = 10 * time.Millisecond
+)
+
+// Place returns the canonical name of a push target: equal for all spellings of it in this store.
+func (s *Store) Place(ctx context.Context, target driver.Target) (string, error) {
+	described, err := s.describe(ctx, call{cleanup: target.Removing})
+	if err != nil {
+		return "", err
+	}
+	return described.place(target)
+}
+
+func (l *login) place(target driver.Target) (string, error) {
+	if placer, ok := l.driver.(driver.Placer); ok {
+		name, err := placer.Place(target)
+		return name, l.classify(err)
+	}
+	return l.name(target.Key)
+}
+
+// site is a remote key while it is locked.
+type site struct {
+	target driver.Target
+	// address names the key as this store reaches it.
+	address string
+}
+
+// identify returns an opaque name for a remote secret, the same through every store if the driver can tell.
+func (s *Store) identify(at site, known string) string {
+	if known == "" {
+		known = at.address
+	}
+	sum := sha256.Sum256([]byte(s.backend.provider.Field + "\x00" + known))
+	return hex.EncodeToString(sum[:12])
+}
+
+// atKey locks a remote key and runs work, from the start again whenever it loses a race.
+func (s *Store) atKey(ctx context.Context, target driver.Target, run func(context.Context, *login, site) error) error {
+	how := call{timeout: longTimeout, cleanup: target.Removing}
+	described, err := s.describe(ctx, how)
+	if err != nil {
+		return err
+	}
+	name, err := described.place(target)
+	if err != nil {
+		return err
+	}
+	at := site{target: target, address: described.traits.Endpoint + "\x00" + name}
+	unlock, err := s.pool.locks.lock(ctx, s.backend.provider.Field+"\x00"+at.address)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	for race := 1; ; race++ {
+		err := s.do(ctx, how, func(ctx context.Context, current *login) error { return run(ctx, current, at) })
+		if !fault.Is(err, fault.Conflict) || race == maxRaces || sleep(ctx, rand.N(time.Duration(race)*racePausing)) != nil {
+			return err
+		}
+	}
+}
+
+func (s *Store) observe(ctx context.Context, current *login, target driver.Target) (driver.Remote, error) {
+	writer, ok := current.driver.(driver.Writer)
+	if !ok {
+		return nil, s.unsupported("pushing")
+	}
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	return writer.Observe(ctx, target)
+}
+
+func isForeign(seen driver.Observation, traits driver.Traits) bool {
+	return traits.Marks && seen.State != driver.Absent && !seen.Marked
+}
+
+// Identify returns the identity of a remote secret, and writes nothing.
+func (s *Store) Identify(ctx context.Context, target driver.Target) (identity string, err error) {
+	err = s.atKey(ctx, target, func(ctx context.Context, current *login, at site) error {
+		if _, blind := current.driver.(driver.Sender); blind {
+			identity = s.identify(at, "")
+			return nil
+		}
+		remote, err := s.observe(ctx, current, target)
+		if err == nil {
+			identity = s.identify(at, remote.Observation().Identity)
+		}
+		return err
+	})
+	return identity, err
+}

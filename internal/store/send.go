@@ -1,0 +1,82 @@
+package store
+
+import (
+	"context"
+	"crypto/sha256"
+	"sync"
+
+	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/store/driver"
+)
+
+// sentLog remembers what went to a store that cannot be observed, so that an
+// unchanged value is not sent at every refresh. It lives in memory only.
+type sentLog struct {
+	mu   sync.Mutex
+	last map[string][sha256.Size]byte
+}
+
+func (l *sentLog) has(address string, digest [sha256.Size]byte) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.last[address] == digest
+}
+
+func (l *sentLog) record(address string, digest [sha256.Size]byte) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.last == nil {
+		l.last = map[string][sha256.Size]byte{}
+	}
+	l.last[address] = digest
+}
+
+func (l *sentLog) forget(address string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.last, address)
+}
+
+func (s *Store) send(ctx context.Context, current *login, sender driver.Sender, at site, change Change) (Plan, error) {
+	plan := Plan{Identity: s.identify(at, ""), Skipped: make([]bool, len(change.Entries)), Blind: true}
+	if change.IfNotExists {
+		_, err := current.driver.Get(ctx, driver.Ref{Key: at.target.Key})
+		if err == nil {
+			for i := range plan.Skipped {
+				plan.Skipped[i] = true
+			}
+			return plan, change.approve(ctx, plan)
+		}
+		if err := current.classify(err); !fault.IsMissing(err) {
+			return plan, err
+		}
+	}
+	messages, digest, err := messagesOf(change)
+	if err != nil {
+		return plan, err
+	}
+	plan.Writes = change.Resend || change.IfNotExists || !s.sent.has(at.address, digest)
+	if err := change.approve(ctx, plan); err != nil || !plan.Writes {
+		return plan, err
+	}
+	s.sent.forget(at.address)
+	for _, message := range messages {
+		if err := sender.Send(ctx, message); err != nil {
+			return plan, err
+		}
+	}
+	s.sent.record(at.address, digest)
+	return plan, nil
+}
+
+func messagesOf(change Change) (messages []driver.Message, digest [sha256.Size]byte, err error) {
+	for _, entry := range change.Entries {
+		payload, err := entry.Text()
+		if err != nil {
+			return nil, digest, err
+		}
+		messages = append(messages, driver.Message{Key: change.Target.Key, SecretKey: entry.SecretKey, Payload: payload})
+		digest = sha256.Sum256(append(append(digest[:], entry.SecretKey+"\x00"...), payload...))
+	}
+	return messages, digest, nil
+}

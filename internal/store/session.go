@@ -1,0 +1,213 @@
+package store
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/store/driver"
+)
+
+const (
+	// loginPause keeps the objects of a store from each repeating a login that has just failed.
+	loginPause   = time.Second
+	closeTimeout = 5 * time.Second
+)
+
+// Store is a store under one resolved identity. It is safe for concurrent use.
+type Store struct {
+	pool      *Pool
+	backend   *backend
+	namespace string
+	// opening lets one caller log in while the others wait.
+	opening chan struct{}
+	sent    sentLog
+
+	mu      sync.Mutex
+	current *login
+	failure loginFailure
+	ended   bool
+}
+
+// login is one opened driver.
+type login struct {
+	driver      driver.Driver
+	traits      driver.Traits
+	credentials string
+	users       sync.WaitGroup
+	reads       sharedReads
+	// dead and renewal are guarded by Store.mu.
+	dead    bool
+	renewal *time.Timer
+}
+
+type loginFailure struct {
+	err         error
+	credentials string
+	at          time.Time
+}
+
+func newStore(pool *Pool, backend *backend, namespace string) *Store {
+	return &Store{pool: pool, backend: backend, namespace: namespace, opening: make(chan struct{}, 1)}
+}
+
+// ID names the store.
+func (s *Store) ID() ID { return s.backend.ID }
+
+// credentials changes whenever a Secret, ConfigMap or ServiceAccount of the store does.
+func (s *Store) credentials() string {
+	var versions strings.Builder
+	if version := s.pool.options.Version; version != nil {
+		for _, object := range s.backend.inputs(s.namespace) {
+			versions.WriteString(version(object) + ",")
+		}
+	}
+	return versions.String()
+}
+
+// borrow returns the current login if it was made from the present credentials,
+// or whatever they are if outdatedToo is set. The caller must call users.Done.
+func (s *Store) borrow(outdatedToo bool) *login {
+	credentials := s.credentials()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.current == nil || s.current.dead || (s.current.credentials != credentials && !outdatedToo) {
+		return nil
+	}
+	s.current.users.Add(1)
+	return s.current
+}
+
+func (s *Store) loggedIn() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.current != nil && s.failure.err == nil
+}
+
+// acquire returns a login, opening one if need be. The caller must call users.Done.
+func (s *Store) acquire(ctx context.Context) (*login, error) {
+	if current := s.borrow(false); current != nil {
+		return current, nil
+	}
+	select {
+	case s.opening <- struct{}{}:
+		defer func() { <-s.opening }()
+	case <-ctx.Done():
+		return nil, fault.From(ctx.Err())
+	}
+	if current := s.borrow(false); current != nil {
+		return current, nil
+	}
+	credentials := s.credentials()
+	if err := s.refusal(credentials); err != nil {
+		return nil, err
+	}
+	opened, err := s.backend.provider.Open(ctx, s.config())
+	if err != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if ctx.Err() == nil && !fault.IsPassing(err) {
+			s.failure = loginFailure{err: fault.From(err), credentials: credentials, at: time.Now()}
+		}
+		return nil, fault.From(err)
+	}
+	return s.install(&login{driver: opened, traits: opened.Traits(), credentials: credentials})
+}
+
+func (s *Store) refusal(credentials string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ended {
+		return errStoreChanged
+	}
+	if s.failure.credentials == credentials && time.Since(s.failure.at) < loginPause {
+		return s.failure.err
+	}
+	return nil
+}
+
+func (s *Store) config() driver.Config {
+	identity := s.pool.options.OperatorIdentity
+	if s.backend.clusterWide() {
+		identity = driver.AnyServer()
+	}
+	return driver.Config{
+		Spec:             s.backend.Spec,
+		StoreKind:        string(s.backend.Kind()),
+		StoreName:        s.backend.Name,
+		StoreUID:         string(s.backend.UID),
+		Namespace:        s.namespace,
+		Refs:             s.backend.resolver(s.pool.options.Cluster, s.namespace),
+		OperatorIdentity: identity,
+		Calls:            s.pool.options.Calls,
+	}
+}
+
+// install makes a new login the current one. The old one goes only now, so that a
+// clean-up can still use it after its credentials have been deleted.
+func (s *Store) install(fresh *login) (*login, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ended {
+		s.retire(fresh)
+		return nil, errStoreChanged
+	}
+	s.retire(s.current)
+	s.current, s.failure = fresh, loginFailure{}
+	s.scheduleRenewal(fresh)
+	fresh.users.Add(1)
+	return fresh, nil
+}
+
+func (s *Store) scheduleRenewal(current *login) {
+	renewer, ok := current.driver.(driver.Renewer)
+	if !ok || renewer.RenewAt().IsZero() {
+		return
+	}
+	current.renewal = time.AfterFunc(max(time.Until(renewer.RenewAt()), loginPause/4), func() {
+		ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
+		defer cancel()
+		err := renewer.Renew(ctx)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if err != nil {
+			current.dead = true
+		} else if s.current == current {
+			s.scheduleRenewal(current)
+		}
+	})
+}
+
+func (s *Store) markDead(used *login) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	used.dead = true
+}
+
+func (s *Store) end() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.retire(s.current)
+	s.current, s.ended = nil, true
+}
+
+// retire closes a login once its last call has returned.
+func (s *Store) retire(old *login) {
+	if old == nil {
+		return
+	}
+	if old.renewal != nil {
+		old.renewal.Stop()
+	}
+	if closer, ok := old.driver.(driver.Closer); ok {
+		s.pool.closing.Go(func() {
+			old.users.Wait()
+			ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
+			defer cancel()
+			// A token that cannot be revoked still runs out by itself.
+			_ = closer.Close(ctx)
+		})
+	}
+}
