@@ -59,6 +59,9 @@ func checkJoin(c call) error { return c.afford(c.length(0) * float64(lengthOf(c.
 
 func checkSplit(c call) error { return c.afford(count(c.lastText(), c.text(0)) * entryBytes) }
 
+// checkDeepCopy allows for the bookkeeping of sprig's reflective copy.
+func checkDeepCopy(c call) error { return c.afford(c.size.nodes * 256) }
+
 // checkDecimals bounds exact arithmetic, where each operand can add 300 digits.
 func checkDecimals(c call) error { return affordWork(c.size.nodes * c.size.nodes * 10_000) }
 

@@ -63,8 +63,16 @@ func (r *run) merger(merge mergeFunc) mergeFunc {
 			if err := r.made(source); err != nil {
 				return nil, err
 			}
-			// With a shared dict, merging could change the source while walking it, and never end.
-			if seen := map[uintptr]bool{}; repeatsDict(target, seen) || repeatsDict(source, seen) {
+			// A dict that occurs twice in the target would make the result depend on map order.
+			seen := map[uintptr]bool{}
+			if repeatsDict(target, seen) {
+				if err := r.made(target); err != nil {
+					return nil, err
+				}
+				maps.Copy(target, copyDicts(target))
+			}
+			// Through one in the source, merging could change what it walks, and never end.
+			if repeatsDict(source, seen) {
 				source = copyDicts(source)
 			}
 			merged, err := merge(target, source)

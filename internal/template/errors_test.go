@@ -51,7 +51,7 @@ func wantNoMarker(t *testing.T, text string, err error) {
 	for ; err != nil; err = errors.Unwrap(err) {
 		message := strings.ToLower(fmt.Sprintf("%v %+v", err, err))
 		for _, form := range []string{
-			marker[:4], marker[3:], hex.EncodeToString(raw), strings.Trim(fmt.Sprint(raw), "[]"),
+			marker[:4], marker[3:], hex.EncodeToString(raw), strings.Trim(fmt.Sprintf("%d", raw), "[]"),
 			base64.StdEncoding.EncodeToString(raw), base32.StdEncoding.EncodeToString(raw)[:12], "7391846",
 		} {
 			if strings.Contains(message, strings.ToLower(form)) {
@@ -66,7 +66,7 @@ func TestErrorsHoldNoValueOrText(t *testing.T) {
 	for _, text := range []string{
 		`{{ fail .m }}`, `{{ .m | b64enc | fail }}`, `{{ printf "%x" .m | fail }}`, `{{ .m | b32enc | fail }}`,
 		`{{ .m | fail "x" }}`, `{{ "x" | printf "%s%s" .m | fail }}`, `{{ $m := .m }}{{ fail $m }}`,
-		`{{ range .m }}{{ end }}`, `{{ range $a, $b := atoi .n }}{{ end }}`, `{{ index (list) (atoi .n) }}`,
+		`{{ range print .m }}{{ end }}`, `{{ range $a, $b := atoi .n }}{{ end }}`, `{{ index (list) (atoi .n) }}`,
 		`{{ range printf "no entry for key %q" .m }}{{ end }}`, `{{ range printf "can't evaluate field %s in type x" .m }}{{ end }}`,
 		`{{ range printf ">: expected %s; got %s" .m .m }}{{ end }}`,
 		`{{ eq (list .m) (list .m) }}`, `{{ call .m }}`, `{{ (fromJson .json).absent }}`, `{{ substr (atoi .n) 1 "" }}`,

@@ -34,6 +34,9 @@ func TestHugeValuesAreNeverMade(t *testing.T) {
 		`{{ $l := list 1 }}{{ range 99 }}{{ $l = concat $l $l }}{{ end }}`,
 		`{{ $l := list }}{{ range 5000 }}{{ $_ := repeat 1 $s }}{{ end }}`,
 		shared + `{{ $l }}`,
+		`{{ $v := (semver "1.0.0").SetMetadata (repeat 20 $s) }}{{ list` + strings.Repeat(" $v.String", 1000) + ` }}`,
+		`{{ $t := toDate "2006-01" "2020-11" }}{{ $s = "1" }}{{ range 99 }}{{ $s = $t.Format $s }}{{ end }}`,
+		`{{ until 900000 | deepCopy }}`,
 		`{{ printf "a: &a %s\nb: [%s]" $s (repeat 50000 "*a,") | fromYaml }}`,
 	} {
 		var before, after runtime.MemStats
@@ -80,7 +83,7 @@ func TestNestingIsBounded(t *testing.T) {
 	wantOutputs(t, Engine{}, nil, map[string]string{
 		strings.Repeat("{{ if 1 }}", 250) + "x" + strings.Repeat("{{ end }}", 250): "x",
 		// Merging a would tie $x to itself, and merging b would then follow the loop.
-		`{{ $x := dict }}{{ merge (dict "a" $x "b" $x) (dict "a" (dict "k" $x) "b" $x) }}`: "map[a:map[k:map[]] b:map[k:map[]]]",
+		`{{ $x := dict }}{{ merge (dict "a" $x "b" $x) (dict "a" (dict "k" $x) "b" $x) }}`: "map[a:map[k:map[]] b:map[]]",
 	})
 }
 

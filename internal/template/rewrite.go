@@ -156,7 +156,7 @@ func (w *rewriter) term(node parse.Node, optional bool) parse.Node {
 	return node
 }
 
-// path rewrites an optional x.a.b as ((x | _maybe "a").a | _maybe "b").b.
+// path rewrites whole, which is receiver followed by fields.
 func (w *rewriter) path(whole, receiver parse.Node, fields []string, optional bool) parse.Node {
 	pos := whole.Position()
 	if w.depth+len(fields) > MaxDepth {
@@ -167,9 +167,17 @@ func (w *rewriter) path(whole, receiver parse.Node, fields []string, optional bo
 	for _, field := range fields {
 		w.fields[field] = true
 	}
-	if !optional || w.err != nil {
-		return whole
+	if optional && w.err == nil {
+		whole = w.optionalPath(pos, receiver, fields)
 	}
+	if len(fields) > 0 && isCopyingMethod(fields[len(fields)-1]) {
+		return pipeOf(command(whole), w.hook(pos, hookMade))
+	}
+	return whole
+}
+
+// optionalPath spells x.a.b as ((x | _maybe "a").a | _maybe "b").b.
+func (w *rewriter) optionalPath(pos parse.Pos, receiver parse.Node, fields []string) parse.Node {
 	for _, field := range fields {
 		key := &parse.StringNode{NodeType: parse.NodeString, Pos: pos, Quoted: strconv.Quote(field), Text: field}
 		padded := pipeOf(command(receiver), w.hook(pos, hookMaybe, key))
@@ -233,6 +241,11 @@ func isConstant(node parse.Node) bool {
 
 func acceptsMissing(function string) bool {
 	return function == "default" || function == "coalesce" || function == "empty"
+}
+
+// isCopyingMethod names the methods of times and versions that take no argument, yet can make a long string.
+func isCopyingMethod(field string) bool {
+	return field == "String" || field == "GoString" || field == "Value" || field == "MarshalText" || field == "MarshalJSON"
 }
 
 // isEquality names the built-ins that print their operands into an error when they cannot compare them.

@@ -86,20 +86,23 @@ func (r *run) call(f function, impl reflect.Value, args []reflect.Value) ([]refl
 	if err := r.admit(f, args); err != nil {
 		return nil, err
 	}
-	if f.offClock {
-		defer r.stopClock()()
-	}
-	invoke := impl.Call
-	if impl.Type().IsVariadic() {
-		invoke = impl.CallSlice
-	}
-	results := invoke(args)
+	results := r.invoke(f, impl, args)
 	if len(results) == 2 {
 		if err, failed := results[1].Interface().(error); failed {
 			return nil, err
 		}
 	}
 	return results, r.charge(f.result, results[0])
+}
+
+func (r *run) invoke(f function, impl reflect.Value, args []reflect.Value) []reflect.Value {
+	if f.offClock {
+		defer r.stopClock()()
+	}
+	if impl.Type().IsVariadic() {
+		return impl.CallSlice(args)
+	}
+	return impl.Call(args)
 }
 
 // admit decides whether a call may begin, since none can be stopped once it has.
@@ -123,15 +126,11 @@ func (r *run) admit(f function, args []reflect.Value) error {
 
 func (r *run) charge(kind resultKind, result reflect.Value) error {
 	switch kind {
-	case existing:
-		return nil
+	case fresh:
+		return r.made(result.Interface())
 	case container:
 		return r.spend(containerMemory(result.Interface()))
 	default:
-		measured, err := measure(result.Interface())
-		if err != nil {
-			return err
-		}
-		return r.spend(measured.memory())
+		return nil
 	}
 }
