@@ -34,7 +34,7 @@ func Explain(err error) error {
 // Classify turns the errors that all AWS services share into faults, with none of their
 // text. It returns nil for what it does not know, and never says that something is absent.
 func Classify(err error) *fault.Error {
-	if isFault(err) {
+	if IsLoginFailure(err) {
 		return fault.From(err)
 	}
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
@@ -107,7 +107,9 @@ func action(err error) string {
 	return service + ":" + call.OperationName
 }
 
-func isFault(err error) bool {
+// IsLoginFailure reports whether a client's call failed for want of credentials, and so never
+// reached its service. Such an error holds a fault, which no other error of the SDK does.
+func IsLoginFailure(err error) bool {
 	_, ok := errors.AsType[*fault.Error](err)
 	return ok
 }

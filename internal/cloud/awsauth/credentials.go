@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	ststypes "github.com/aws/aws-sdk-go-v2/service/sts/types"
 
@@ -59,7 +61,7 @@ func (s Session) firstCredentials(ctx context.Context, options Options) (aws.Cre
 	case options.Auth.SecretRef != nil:
 		return accessKey(ctx, options.Refs, options.Auth.SecretRef)
 	}
-	return ambient(s.Config.Credentials), nil
+	return s.defaultChain(ctx)
 }
 
 func accessKey(ctx context.Context, resolver refs.Resolver, ref *esv1.AWSAuthSecretRef) (aws.CredentialsProvider, error) {
@@ -88,8 +90,20 @@ func accessKey(ctx context.Context, resolver refs.Resolver, ref *esv1.AWSAuthSec
 	return aws.CredentialsProviderFunc(func(context.Context) (aws.Credentials, error) { return key, nil }), nil
 }
 
-// ambient explains the failures of the SDK's default chain, which has a cache of its own.
-func ambient(chain aws.CredentialsProvider) aws.CredentialsProvider {
+func (s Session) defaultChain(ctx context.Context) (aws.CredentialsProvider, error) {
+	loaded, err := load(ctx, s.Config.Region,
+		config.WithCredentialsCacheOptions(refreshEarly),
+		// The client that the SDK would make ignores the endpoint variables.
+		config.WithWebIdentityRoleCredentialOptions(func(options *stscreds.WebIdentityRoleOptions) { options.Client = s.STS() }),
+	)
+	if err != nil {
+		return nil, err
+	}
+	return explained(loaded.Credentials), nil
+}
+
+// explained words the failures of the SDK's default chain, which has a cache of its own.
+func explained(chain aws.CredentialsProvider) aws.CredentialsProvider {
 	return aws.CredentialsProviderFunc(func(ctx context.Context) (aws.Credentials, error) {
 		credentials, err := chain.Retrieve(ctx)
 		if err == nil {
@@ -153,7 +167,7 @@ func assume(client *sts.Client, role Role, options Options) aws.CredentialsProvi
 }
 
 func refused(err error, role, remedy string) error {
-	if strings.HasPrefix(ErrorCode(err), "AccessDenied") && !isFault(err) {
+	if strings.HasPrefix(ErrorCode(err), "AccessDenied") && !IsLoginFailure(err) {
 		err = fault.New(fault.Denied, "AWS denied it").Remedy("%s", remedy).Because(err)
 	}
 	return fault.Wrap(Explain(err), "assuming role %.200q", role)

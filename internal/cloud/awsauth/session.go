@@ -46,16 +46,20 @@ type Session struct {
 	Ambient bool
 }
 
+// IsAmbient tells before any login what Session.Ambient will be.
+func IsAmbient(auth esv1.AWSAuth) bool { return auth.JWT == nil && auth.SecretRef == nil }
+
 // Open obtains credentials. The Session outlives ctx.
 func Open(ctx context.Context, options Options) (Session, error) {
 	if err := CheckRegion(options.Region); err != nil {
 		return Session{}, err
 	}
 	options.SessionName = cmp.Or(options.SessionName, DefaultSessionName)
-	session := Session{Ambient: options.Auth.JWT == nil && options.Auth.SecretRef == nil}
-	if err := session.load(ctx, options.Region); err != nil {
+	anonymous, err := load(ctx, options.Region, config.WithCredentialsProvider(aws.AnonymousCredentials{}))
+	if err != nil {
 		return Session{}, err
 	}
+	session := Session{Config: anonymous, Ambient: IsAmbient(options.Auth)}
 	credentials, err := session.firstCredentials(ctx, options)
 	if err != nil {
 		return Session{}, err
@@ -72,31 +76,24 @@ func Open(ctx context.Context, options Options) (Session, error) {
 	return session, nil
 }
 
-// load reads the operator's SDK settings, such as FIPS and AWS_CA_BUNDLE, and its
-// credentials only if the session is to use them.
-func (s *Session) load(ctx context.Context, region string) error {
-	settings := []func(*config.LoadOptions) error{
+// load reads the operator's SDK settings, such as FIPS and AWS_CA_BUNDLE.
+func load(ctx context.Context, region string, more ...func(*config.LoadOptions) error) (aws.Config, error) {
+	loaded, err := config.LoadDefaultConfig(ctx, append(more,
 		config.WithRegion(region),
 		config.WithHTTPClient(sdkClient()),
 		config.WithRetryer(func() aws.Retryer { return aws.NopRetryer{} }),
-		config.WithCredentialsCacheOptions(refreshEarly),
 		config.WithServiceOptions(useSTSEndpoint),
-	}
-	if !s.Ambient {
-		settings = append(settings, config.WithCredentialsProvider(aws.AnonymousCredentials{}))
-	}
-	loaded, err := config.LoadDefaultConfig(ctx, settings...)
+	)...)
 	if err != nil {
-		return fault.New(fault.Invalid, "the operator's AWS settings cannot be loaded").
+		return loaded, fault.New(fault.Invalid, "the operator's AWS settings cannot be loaded").
 			Remedy("check its AWS_* variables and the files they name").Because(err)
 	}
 	if loaded.Region == "" {
-		return fault.New(fault.Invalid, "there is no AWS region").Remedy("set region")
+		return loaded, fault.New(fault.Invalid, "there is no AWS region").Remedy("set region")
 	}
 	loaded.RetryMaxAttempts = 0 // AWS_MAX_ATTEMPTS would wrap the retryer.
 	loaded.HTTPClient = confine(loaded.HTTPClient)
-	s.Config = loaded
-	return nil
+	return loaded, nil
 }
 
 // STS returns a client with the session's credentials.
