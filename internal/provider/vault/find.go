@@ -1,0 +1,99 @@
+package vault
+
+import (
+	"context"
+	"iter"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/store/driver"
+)
+
+// maxFolders bounds a find, since each folder costs a call even if it yields nothing.
+const maxFolders = 10_000
+
+func (d vaultDriver) List(ctx context.Context, query driver.Query) iter.Seq2[driver.Listed, error] {
+	switch {
+	case d.layout.path == "" && (!d.layout.versioned || query.Path == ""):
+		return failedListing(fault.New(fault.Invalid, "a find needs to know the mount").Remedy("set path in the store"))
+	case len(query.Tags) == 0:
+		return d.walk(ctx, query.Path, true)
+	case !d.layout.versioned:
+		return failedListing(fault.New(fault.Invalid, "KV v1 keeps no tags").Remedy("find by name"))
+	}
+	return func(yield func(driver.Listed, error) bool) {
+		for listed, err := range d.walk(ctx, query.Path, true) {
+			if err == nil {
+				if listed.Tags, err = d.tags(ctx, listed.Key); fault.IsMissing(err) {
+					continue
+				}
+			}
+			if !yield(listed, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+func (d vaultDriver) tags(ctx context.Context, key string) (map[string]string, error) {
+	at, err := d.layout.locate(key)
+	if err != nil {
+		return nil, err
+	}
+	read, err := d.readHistory(ctx, at)
+	return read.flat(), err
+}
+
+// walk yields the secrets under a folder, each named by its path below the mount.
+// Only the folder itself being empty is fault.NotFound.
+func (e *engine) walk(ctx context.Context, root string, recursive bool) iter.Seq2[driver.Listed, error] {
+	if root != "" && !strings.HasSuffix(root, "/") {
+		root += "/"
+	}
+	return func(yield func(driver.Listed, error) bool) {
+		folders := []string{root}
+		for next := 0; next < len(folders); next++ {
+			entries, err := e.listFolder(ctx, folders[next])
+			if len(folders) > maxFolders {
+				err = fault.New(fault.Invalid, "the find covers more than %d folders", maxFolders).Remedy("narrow it with find.path")
+			}
+			if err != nil && (next == 0 || !fault.IsMissing(err)) {
+				yield(driver.Listed{}, err)
+				return
+			}
+			for _, entry := range entries {
+				name := folders[next] + entry
+				switch {
+				case !strings.HasSuffix(entry, "/"):
+					if !yield(driver.Listed{Name: name, Key: e.layout.keyFor(name)}, nil) {
+						return
+					}
+				case recursive:
+					folders = append(folders, name)
+				}
+			}
+		}
+	}
+}
+
+func (e *engine) listFolder(ctx context.Context, folder string) ([]string, error) {
+	at, err := e.layout.resolve(folder)
+	if err != nil {
+		return nil, fault.Wrap(err, "find.path")
+	}
+	reply, err := e.request(ctx, at, Request{Call: callList, Method: http.MethodGet, Path: at.metadata(), Query: url.Values{"list": {"true"}}})
+	if err != nil {
+		return nil, err
+	}
+	listing, err := decode[struct{ Keys []string }](reply.Data)
+	if err != nil || listing.Keys == nil {
+		return nil, errMalformed
+	}
+	return listing.Keys, nil
+}
+
+func failedListing(err error) iter.Seq2[driver.Listed, error] {
+	return func(yield func(driver.Listed, error) bool) { yield(driver.Listed{}, err) }
+}

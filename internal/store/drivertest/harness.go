@@ -1,0 +1,66 @@
+// Package drivertest is the conformance suite that every provider passes.
+//
+// It drives a provider through the real store.Pool. What it runs follows from the
+// interfaces that the driver implements (Writer, Sender, Lister), from its Traits,
+// and from Harness.Can.
+package drivertest
+
+import (
+	"testing"
+
+	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
+	"github.com/keyferry/keyferry/internal/refs"
+	"github.com/keyferry/keyferry/internal/store/driver"
+)
+
+// Namespace is where the suite's SecretStore lives, and so where its credentials must be.
+const Namespace = "conformance"
+
+// Harness connects the suite to one provider and a running service.
+// Cases run one after another, each with a new Pool and keys of its own.
+type Harness struct {
+	Provider driver.Provider
+	// Spec is a normalised spec that may read, list, write and delete. Each case copies
+	// it after seeding, so Seed may add to it.
+	Spec *esv1.SecretStoreSpec
+	// Cluster holds what the specs refer to, in Namespace. Optional.
+	Cluster *refs.Static
+	// OperatorIdentity is what --operator-identity-servers would say. Optional.
+	OperatorIdentity driver.OperatorIdentity
+
+	// NewKey returns a key that was never used, and that find reports under the same
+	// name. Optional: the default is "k" and some lower-case letters and digits.
+	NewKey func() string
+	// Seed creates a secret behind the driver's back, with no marker. It holds the members
+	// as the service's own shape, or else as the text of a JSON object.
+	Seed func(t *testing.T, key string, members map[string]string)
+	// Versions counts, behind the driver's back, the writes of a value to a key since it
+	// was created; 0 for an absent one. Optional where the service cannot tell.
+	Versions func(t *testing.T, key string) int
+
+	// Denied is a spec that can open a session, but may neither read nor write. Optional.
+	Denied *esv1.SecretStoreSpec
+	// Alias is a spec that reaches the same secrets as Spec by another URL or identity. Optional.
+	Alias *esv1.SecretStoreSpec
+	// FindPath is the find.path under which the keys of NewKey are found. Optional.
+	FindPath string
+
+	Can Abilities
+}
+
+// Abilities say what a service can do, where the driver's interfaces and Traits do not tell.
+type Abilities struct {
+	// CompareAndSwap says that a Put after someone else's write fails with fault.Conflict.
+	CompareAndSwap bool
+	// Binary says that a key pushed with no property keeps bytes that are not UTF-8.
+	// A service of shape value.Map keeps them in a property.
+	Binary bool
+	// Find says that dataFrom.find by name works.
+	Find bool
+}
+
+// Run runs every case that applies to the provider, each as a subtest.
+func Run(t *testing.T, harness Harness) {
+	t.Helper()
+	t.Fatalf("the conformance cases for %s are not written yet", harness.Provider.Field)
+}
