@@ -55,14 +55,12 @@ spec:
                       type: string
                     type: array
                   name:
-                    description: Name is the ServiceAccount's name.
                     maxLength: 253
                     minLength: 1
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                     type: string
                   namespace:
-                    description: Namespace is for cluster-scoped objects only. Unset,
-                      it is the consumer's namespace.
+                    description: Namespace defaults to the consumer's.
                     maxLength: 63
                     minLength: 1
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$

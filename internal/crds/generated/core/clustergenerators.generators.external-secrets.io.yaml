@@ -68,22 +68,17 @@ spec:
                                     description: ClientID names the client ID.
                                     properties:
                                       key:
-                                        description: Key is the key in the Secret's
-                                          data.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[-._a-zA-Z0-9]+$
                                         type: string
                                       name:
-                                        description: Name is the Secret's name.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace is for cluster-scoped
-                                          objects only. Unset, it is the consumer's
-                                          namespace.
+                                        description: Namespace defaults to the consumer's.
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -93,22 +88,17 @@ spec:
                                     description: ClientSecret names the client secret.
                                     properties:
                                       key:
-                                        description: Key is the key in the Secret's
-                                          data.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[-._a-zA-Z0-9]+$
                                         type: string
                                       name:
-                                        description: Name is the Secret's name.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace is for cluster-scoped
-                                          objects only. Unset, it is the consumer's
-                                          namespace.
+                                        description: Namespace defaults to the consumer's.
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -133,14 +123,12 @@ spec:
                                       type: string
                                     type: array
                                   name:
-                                    description: Name is the ServiceAccount's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -195,22 +183,17 @@ spec:
                                     description: Token names the key.
                                     properties:
                                       key:
-                                        description: Key is the key in the Secret's
-                                          data.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[-._a-zA-Z0-9]+$
                                         type: string
                                       name:
-                                        description: Name is the Secret's name.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace is for cluster-scoped
-                                          objects only. Unset, it is the consumer's
-                                          namespace.
+                                        description: Namespace defaults to the consumer's.
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -231,13 +214,11 @@ spec:
                             description: CAProvider names PEM certificates to trust.
                             properties:
                               key:
-                                description: Key is the key in the object's data.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[-._a-zA-Z0-9]+$
                                 type: string
                               name:
-                                description: Name is the object's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
@@ -315,14 +296,12 @@ spec:
                               type: string
                             type: array
                           name:
-                            description: Name is the ServiceAccount's name.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           namespace:
-                            description: Namespace is for cluster-scoped objects only.
-                              Unset, it is the consumer's namespace.
+                            description: Namespace defaults to the consumer's.
                             maxLength: 63
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -360,14 +339,12 @@ spec:
                                       type: string
                                     type: array
                                   name:
-                                    description: Name is the ServiceAccount's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -384,20 +361,17 @@ spec:
                                   ID.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -408,20 +382,17 @@ spec:
                                   secret.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -432,20 +403,17 @@ spec:
                                   token of a temporary key.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -492,20 +460,17 @@ spec:
                                   JSON.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -537,14 +502,12 @@ spec:
                                       type: string
                                     type: array
                                   name:
-                                    description: Name is the ServiceAccount's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -573,15 +536,12 @@ spec:
                                       and, optionally, aws_session_token.
                                     properties:
                                       name:
-                                        description: Name is the Secret's name.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace is for cluster-scoped
-                                          objects only. Unset, it is the consumer's
-                                          namespace.
+                                        description: Namespace defaults to the consumer's.
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -604,21 +564,17 @@ spec:
                                   of type external_account.
                                 properties:
                                   key:
-                                    description: Key is the key in the ConfigMap's
-                                      data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the ConfigMap's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -648,14 +604,12 @@ spec:
                                       type: string
                                     type: array
                                   name:
-                                    description: Name is the ServiceAccount's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -688,20 +642,17 @@ spec:
                                 description: SecretRef names the credential.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -748,20 +699,17 @@ spec:
                                 description: SecretRef names the credential.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -819,20 +767,17 @@ spec:
                                 description: Password names the password.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -849,20 +794,17 @@ spec:
                             description: Token names a service account token.
                             properties:
                               key:
-                                description: Key is the key in the Secret's data.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[-._a-zA-Z0-9]+$
                                 type: string
                               name:
-                                description: Name is the Secret's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace is for cluster-scoped objects
-                                  only. Unset, it is the consumer's namespace.
+                                description: Namespace defaults to the consumer's.
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -910,20 +852,17 @@ spec:
                         description: Secret names the seed, in base32.
                         properties:
                           key:
-                            description: Key is the key in the Secret's data.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[-._a-zA-Z0-9]+$
                             type: string
                           name:
-                            description: Name is the Secret's name.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           namespace:
-                            description: Namespace is for cluster-scoped objects only.
-                              Unset, it is the consumer's namespace.
+                            description: Namespace defaults to the consumer's.
                             maxLength: 63
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1005,14 +944,12 @@ spec:
                               type: string
                             type: array
                           name:
-                            description: Name is the ServiceAccount's name.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           namespace:
-                            description: Namespace is for cluster-scoped objects only.
-                              Unset, it is the consumer's namespace.
+                            description: Namespace defaults to the consumer's.
                             maxLength: 63
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1071,14 +1008,12 @@ spec:
                                       type: string
                                     type: array
                                   name:
-                                    description: Name is the ServiceAccount's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1095,20 +1030,17 @@ spec:
                                   ID.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1119,20 +1051,17 @@ spec:
                                   secret.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1143,20 +1072,17 @@ spec:
                                   token of a temporary key.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1243,22 +1169,17 @@ spec:
                                       of roleId.
                                     properties:
                                       key:
-                                        description: Key is the key in the Secret's
-                                          data.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[-._a-zA-Z0-9]+$
                                         type: string
                                       name:
-                                        description: Name is the Secret's name.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace is for cluster-scoped
-                                          objects only. Unset, it is the consumer's
-                                          namespace.
+                                        description: Namespace defaults to the consumer's.
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1268,22 +1189,17 @@ spec:
                                     description: SecretRef names the secret ID.
                                     properties:
                                       key:
-                                        description: Key is the key in the Secret's
-                                          data.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[-._a-zA-Z0-9]+$
                                         type: string
                                       name:
-                                        description: Name is the Secret's name.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace is for cluster-scoped
-                                          objects only. Unset, it is the consumer's
-                                          namespace.
+                                        description: Namespace defaults to the consumer's.
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1300,22 +1216,17 @@ spec:
                                     description: ClientCert names the PEM certificate.
                                     properties:
                                       key:
-                                        description: Key is the key in the Secret's
-                                          data.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[-._a-zA-Z0-9]+$
                                         type: string
                                       name:
-                                        description: Name is the Secret's name.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace is for cluster-scoped
-                                          objects only. Unset, it is the consumer's
-                                          namespace.
+                                        description: Namespace defaults to the consumer's.
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1329,22 +1240,17 @@ spec:
                                     description: SecretRef names the PEM private key.
                                     properties:
                                       key:
-                                        description: Key is the key in the Secret's
-                                          data.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[-._a-zA-Z0-9]+$
                                         type: string
                                       name:
-                                        description: Name is the Secret's name.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace is for cluster-scoped
-                                          objects only. Unset, it is the consumer's
-                                          namespace.
+                                        description: Namespace defaults to the consumer's.
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1380,22 +1286,18 @@ spec:
                                           the key's JSON.
                                         properties:
                                           key:
-                                            description: Key is the key in the Secret's
-                                              data.
                                             maxLength: 253
                                             minLength: 1
                                             pattern: ^[-._a-zA-Z0-9]+$
                                             type: string
                                           name:
-                                            description: Name is the Secret's name.
                                             maxLength: 253
                                             minLength: 1
                                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                             type: string
                                           namespace:
-                                            description: Namespace is for cluster-scoped
-                                              objects only. Unset, it is the consumer's
-                                              namespace.
+                                            description: Namespace defaults to the
+                                              consumer's.
                                             maxLength: 63
                                             minLength: 1
                                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1413,16 +1315,12 @@ spec:
                                           type: string
                                         type: array
                                       name:
-                                        description: Name is the ServiceAccount's
-                                          name.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace is for cluster-scoped
-                                          objects only. Unset, it is the consumer's
-                                          namespace.
+                                        description: Namespace defaults to the consumer's.
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1457,16 +1355,13 @@ spec:
                                               type: string
                                             type: array
                                           name:
-                                            description: Name is the ServiceAccount's
-                                              name.
                                             maxLength: 253
                                             minLength: 1
                                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                             type: string
                                           namespace:
-                                            description: Namespace is for cluster-scoped
-                                              objects only. Unset, it is the consumer's
-                                              namespace.
+                                            description: Namespace defaults to the
+                                              consumer's.
                                             maxLength: 63
                                             minLength: 1
                                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1501,16 +1396,13 @@ spec:
                                               type: string
                                             type: array
                                           name:
-                                            description: Name is the ServiceAccount's
-                                              name.
                                             maxLength: 253
                                             minLength: 1
                                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                             type: string
                                           namespace:
-                                            description: Namespace is for cluster-scoped
-                                              objects only. Unset, it is the consumer's
-                                              namespace.
+                                            description: Namespace defaults to the
+                                              consumer's.
                                             maxLength: 63
                                             minLength: 1
                                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1537,22 +1429,18 @@ spec:
                                           key's ID.
                                         properties:
                                           key:
-                                            description: Key is the key in the Secret's
-                                              data.
                                             maxLength: 253
                                             minLength: 1
                                             pattern: ^[-._a-zA-Z0-9]+$
                                             type: string
                                           name:
-                                            description: Name is the Secret's name.
                                             maxLength: 253
                                             minLength: 1
                                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                             type: string
                                           namespace:
-                                            description: Namespace is for cluster-scoped
-                                              objects only. Unset, it is the consumer's
-                                              namespace.
+                                            description: Namespace defaults to the
+                                              consumer's.
                                             maxLength: 63
                                             minLength: 1
                                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1563,22 +1451,18 @@ spec:
                                           the key's secret.
                                         properties:
                                           key:
-                                            description: Key is the key in the Secret's
-                                              data.
                                             maxLength: 253
                                             minLength: 1
                                             pattern: ^[-._a-zA-Z0-9]+$
                                             type: string
                                           name:
-                                            description: Name is the Secret's name.
                                             maxLength: 253
                                             minLength: 1
                                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                             type: string
                                           namespace:
-                                            description: Namespace is for cluster-scoped
-                                              objects only. Unset, it is the consumer's
-                                              namespace.
+                                            description: Namespace defaults to the
+                                              consumer's.
                                             maxLength: 63
                                             minLength: 1
                                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1589,22 +1473,18 @@ spec:
                                           session token of a temporary key.
                                         properties:
                                           key:
-                                            description: Key is the key in the Secret's
-                                              data.
                                             maxLength: 253
                                             minLength: 1
                                             pattern: ^[-._a-zA-Z0-9]+$
                                             type: string
                                           name:
-                                            description: Name is the Secret's name.
                                             maxLength: 253
                                             minLength: 1
                                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                             type: string
                                           namespace:
-                                            description: Namespace is for cluster-scoped
-                                              objects only. Unset, it is the consumer's
-                                              namespace.
+                                            description: Namespace defaults to the
+                                              consumer's.
                                             maxLength: 63
                                             minLength: 1
                                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1649,16 +1529,13 @@ spec:
                                               type: string
                                             type: array
                                           name:
-                                            description: Name is the ServiceAccount's
-                                              name.
                                             maxLength: 253
                                             minLength: 1
                                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                             type: string
                                           namespace:
-                                            description: Namespace is for cluster-scoped
-                                              objects only. Unset, it is the consumer's
-                                              namespace.
+                                            description: Namespace defaults to the
+                                              consumer's.
                                             maxLength: 63
                                             minLength: 1
                                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1680,22 +1557,17 @@ spec:
                                     description: SecretRef names a stored JWT.
                                     properties:
                                       key:
-                                        description: Key is the key in the Secret's
-                                          data.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[-._a-zA-Z0-9]+$
                                         type: string
                                       name:
-                                        description: Name is the Secret's name.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace is for cluster-scoped
-                                          objects only. Unset, it is the consumer's
-                                          namespace.
+                                        description: Namespace defaults to the consumer's.
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1720,22 +1592,17 @@ spec:
                                       key defaults to token.
                                     properties:
                                       key:
-                                        description: Key is the key in the Secret's
-                                          data.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[-._a-zA-Z0-9]+$
                                         type: string
                                       name:
-                                        description: Name is the Secret's name.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace is for cluster-scoped
-                                          objects only. Unset, it is the consumer's
-                                          namespace.
+                                        description: Namespace defaults to the consumer's.
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1752,16 +1619,12 @@ spec:
                                           type: string
                                         type: array
                                       name:
-                                        description: Name is the ServiceAccount's
-                                          name.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace is for cluster-scoped
-                                          objects only. Unset, it is the consumer's
-                                          namespace.
+                                        description: Namespace defaults to the consumer's.
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1784,22 +1647,17 @@ spec:
                                     description: SecretRef names the password.
                                     properties:
                                       key:
-                                        description: Key is the key in the Secret's
-                                          data.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[-._a-zA-Z0-9]+$
                                         type: string
                                       name:
-                                        description: Name is the Secret's name.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace is for cluster-scoped
-                                          objects only. Unset, it is the consumer's
-                                          namespace.
+                                        description: Namespace defaults to the consumer's.
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1820,20 +1678,17 @@ spec:
                                 description: TokenSecretRef names a Vault token.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1851,22 +1706,17 @@ spec:
                                     description: SecretRef names the password.
                                     properties:
                                       key:
-                                        description: Key is the key in the Secret's
-                                          data.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[-._a-zA-Z0-9]+$
                                         type: string
                                       name:
-                                        description: Name is the Secret's name.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace is for cluster-scoped
-                                          objects only. Unset, it is the consumer's
-                                          namespace.
+                                        description: Namespace defaults to the consumer's.
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1889,13 +1739,11 @@ spec:
                             description: CAProvider names PEM certificates to trust.
                             properties:
                               key:
-                                description: Key is the key in the object's data.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[-._a-zA-Z0-9]+$
                                 type: string
                               name:
-                                description: Name is the object's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
@@ -1957,20 +1805,17 @@ spec:
                                   The key defaults to tls.crt.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1981,20 +1826,17 @@ spec:
                                   The key defaults to tls.key.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -2052,20 +1894,17 @@ spec:
                                 description: PasswordSecret names the password.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -2075,20 +1914,17 @@ spec:
                                 description: UsernameSecret names the user name.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -2111,13 +1947,11 @@ spec:
                         description: CAProvider names PEM certificates to trust.
                         properties:
                           key:
-                            description: Key is the key in the object's data.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[-._a-zA-Z0-9]+$
                             type: string
                           name:
-                            description: Name is the object's name.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
@@ -2171,20 +2005,17 @@ spec:
                                 are offered.
                               properties:
                                 key:
-                                  description: Key is the key in the Secret's data.
                                   maxLength: 253
                                   minLength: 1
                                   pattern: ^[-._a-zA-Z0-9]+$
                                   type: string
                                 name:
-                                  description: Name is the Secret's name.
                                   maxLength: 253
                                   minLength: 1
                                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                   type: string
                                 namespace:
-                                  description: Namespace is for cluster-scoped objects
-                                    only. Unset, it is the consumer's namespace.
+                                  description: Namespace defaults to the consumer's.
                                   maxLength: 63
                                   minLength: 1
                                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$

@@ -168,14 +168,12 @@ spec:
                                       type: string
                                     type: array
                                   name:
-                                    description: Name is the ServiceAccount's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -192,20 +190,17 @@ spec:
                                   ID.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -216,20 +211,17 @@ spec:
                                   secret.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -240,20 +232,17 @@ spec:
                                   token of a temporary key.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -355,20 +344,17 @@ spec:
                               and its key.
                             properties:
                               key:
-                                description: Key is the key in the Secret's data.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[-._a-zA-Z0-9]+$
                                 type: string
                               name:
-                                description: Name is the Secret's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace is for cluster-scoped objects
-                                  only. Unset, it is the consumer's namespace.
+                                description: Namespace defaults to the consumer's.
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -378,20 +364,17 @@ spec:
                             description: ClientID names the client ID.
                             properties:
                               key:
-                                description: Key is the key in the Secret's data.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[-._a-zA-Z0-9]+$
                                 type: string
                               name:
-                                description: Name is the Secret's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace is for cluster-scoped objects
-                                  only. Unset, it is the consumer's namespace.
+                                description: Namespace defaults to the consumer's.
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -401,20 +384,17 @@ spec:
                             description: ClientSecret names the client secret.
                             properties:
                               key:
-                                description: Key is the key in the Secret's data.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[-._a-zA-Z0-9]+$
                                 type: string
                               name:
-                                description: Name is the Secret's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace is for cluster-scoped objects
-                                  only. Unset, it is the consumer's namespace.
+                                description: Namespace defaults to the consumer's.
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -424,20 +404,17 @@ spec:
                             description: TenantID names the tenant ID.
                             properties:
                               key:
-                                description: Key is the key in the Secret's data.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[-._a-zA-Z0-9]+$
                                 type: string
                               name:
-                                description: Name is the Secret's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace is for cluster-scoped objects
-                                  only. Unset, it is the consumer's namespace.
+                                description: Namespace defaults to the consumer's.
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -497,14 +474,12 @@ spec:
                               type: string
                             type: array
                           name:
-                            description: Name is the ServiceAccount's name.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           namespace:
-                            description: Namespace is for cluster-scoped objects only.
-                              Unset, it is the consumer's namespace.
+                            description: Namespace defaults to the consumer's.
                             maxLength: 63
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -628,20 +603,17 @@ spec:
                                   JSON.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -673,14 +645,12 @@ spec:
                                       type: string
                                     type: array
                                   name:
-                                    description: Name is the ServiceAccount's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -709,15 +679,12 @@ spec:
                                       and, optionally, aws_session_token.
                                     properties:
                                       name:
-                                        description: Name is the Secret's name.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace is for cluster-scoped
-                                          objects only. Unset, it is the consumer's
-                                          namespace.
+                                        description: Namespace defaults to the consumer's.
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -740,21 +707,17 @@ spec:
                                   of type external_account.
                                 properties:
                                   key:
-                                    description: Key is the key in the ConfigMap's
-                                      data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the ConfigMap's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -784,14 +747,12 @@ spec:
                                       type: string
                                     type: array
                                   name:
-                                    description: Name is the ServiceAccount's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -850,20 +811,17 @@ spec:
                                 description: ClientCert names the PEM certificate.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -877,20 +835,17 @@ spec:
                                 description: ClientKey names the PEM private key.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -907,14 +862,12 @@ spec:
                                   type: string
                                 type: array
                               name:
-                                description: Name is the ServiceAccount's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace is for cluster-scoped objects
-                                  only. Unset, it is the consumer's namespace.
+                                description: Namespace defaults to the consumer's.
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -930,14 +883,12 @@ spec:
                                       type: string
                                     type: array
                                   name:
-                                    description: Name is the ServiceAccount's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -953,20 +904,17 @@ spec:
                                 description: BearerToken names the token.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -983,20 +931,17 @@ spec:
                           and auth.
                         properties:
                           key:
-                            description: Key is the key in the Secret's data.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[-._a-zA-Z0-9]+$
                             type: string
                           name:
-                            description: Name is the Secret's name.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           namespace:
-                            description: Namespace is for cluster-scoped objects only.
-                              Unset, it is the consumer's namespace.
+                            description: Namespace defaults to the consumer's.
                             maxLength: 63
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1021,13 +966,11 @@ spec:
                             description: CAProvider names PEM certificates to trust.
                             properties:
                               key:
-                                description: Key is the key in the object's data.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[-._a-zA-Z0-9]+$
                                 type: string
                               name:
-                                description: Name is the object's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
@@ -1100,20 +1043,17 @@ spec:
                                   roleId.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1123,20 +1063,17 @@ spec:
                                 description: SecretRef names the secret ID.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1154,20 +1091,17 @@ spec:
                             description: TokenSecretRef names a token.
                             properties:
                               key:
-                                description: Key is the key in the Secret's data.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[-._a-zA-Z0-9]+$
                                 type: string
                               name:
-                                description: Name is the Secret's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace is for cluster-scoped objects
-                                  only. Unset, it is the consumer's namespace.
+                                description: Namespace defaults to the consumer's.
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1184,20 +1118,17 @@ spec:
                                 description: SecretRef names the password.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1225,13 +1156,11 @@ spec:
                         description: CAProvider names PEM certificates to trust.
                         properties:
                           key:
-                            description: Key is the key in the object's data.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[-._a-zA-Z0-9]+$
                             type: string
                           name:
-                            description: Name is the object's name.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
@@ -1333,20 +1262,17 @@ spec:
                                   roleId.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1356,20 +1282,17 @@ spec:
                                 description: SecretRef names the secret ID.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1386,20 +1309,17 @@ spec:
                                 description: ClientCert names the PEM certificate.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1413,20 +1333,17 @@ spec:
                                 description: SecretRef names the PEM private key.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1461,22 +1378,17 @@ spec:
                                       key's JSON.
                                     properties:
                                       key:
-                                        description: Key is the key in the Secret's
-                                          data.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[-._a-zA-Z0-9]+$
                                         type: string
                                       name:
-                                        description: Name is the Secret's name.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace is for cluster-scoped
-                                          objects only. Unset, it is the consumer's
-                                          namespace.
+                                        description: Namespace defaults to the consumer's.
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1494,14 +1406,12 @@ spec:
                                       type: string
                                     type: array
                                   name:
-                                    description: Name is the ServiceAccount's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1535,16 +1445,12 @@ spec:
                                           type: string
                                         type: array
                                       name:
-                                        description: Name is the ServiceAccount's
-                                          name.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace is for cluster-scoped
-                                          objects only. Unset, it is the consumer's
-                                          namespace.
+                                        description: Namespace defaults to the consumer's.
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1579,16 +1485,12 @@ spec:
                                           type: string
                                         type: array
                                       name:
-                                        description: Name is the ServiceAccount's
-                                          name.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace is for cluster-scoped
-                                          objects only. Unset, it is the consumer's
-                                          namespace.
+                                        description: Namespace defaults to the consumer's.
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1615,22 +1517,17 @@ spec:
                                       ID.
                                     properties:
                                       key:
-                                        description: Key is the key in the Secret's
-                                          data.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[-._a-zA-Z0-9]+$
                                         type: string
                                       name:
-                                        description: Name is the Secret's name.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace is for cluster-scoped
-                                          objects only. Unset, it is the consumer's
-                                          namespace.
+                                        description: Namespace defaults to the consumer's.
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1641,22 +1538,17 @@ spec:
                                       key's secret.
                                     properties:
                                       key:
-                                        description: Key is the key in the Secret's
-                                          data.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[-._a-zA-Z0-9]+$
                                         type: string
                                       name:
-                                        description: Name is the Secret's name.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace is for cluster-scoped
-                                          objects only. Unset, it is the consumer's
-                                          namespace.
+                                        description: Namespace defaults to the consumer's.
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1667,22 +1559,17 @@ spec:
                                       token of a temporary key.
                                     properties:
                                       key:
-                                        description: Key is the key in the Secret's
-                                          data.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[-._a-zA-Z0-9]+$
                                         type: string
                                       name:
-                                        description: Name is the Secret's name.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace is for cluster-scoped
-                                          objects only. Unset, it is the consumer's
-                                          namespace.
+                                        description: Namespace defaults to the consumer's.
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1727,16 +1614,12 @@ spec:
                                           type: string
                                         type: array
                                       name:
-                                        description: Name is the ServiceAccount's
-                                          name.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace is for cluster-scoped
-                                          objects only. Unset, it is the consumer's
-                                          namespace.
+                                        description: Namespace defaults to the consumer's.
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1758,20 +1641,17 @@ spec:
                                 description: SecretRef names a stored JWT.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1796,20 +1676,17 @@ spec:
                                   defaults to token.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1826,14 +1703,12 @@ spec:
                                       type: string
                                     type: array
                                   name:
-                                    description: Name is the ServiceAccount's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1856,20 +1731,17 @@ spec:
                                 description: SecretRef names the password.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1890,20 +1762,17 @@ spec:
                             description: TokenSecretRef names a Vault token.
                             properties:
                               key:
-                                description: Key is the key in the Secret's data.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[-._a-zA-Z0-9]+$
                                 type: string
                               name:
-                                description: Name is the Secret's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace is for cluster-scoped objects
-                                  only. Unset, it is the consumer's namespace.
+                                description: Namespace defaults to the consumer's.
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1920,20 +1789,17 @@ spec:
                                 description: SecretRef names the password.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1956,13 +1822,11 @@ spec:
                         description: CAProvider names PEM certificates to trust.
                         properties:
                           key:
-                            description: Key is the key in the object's data.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[-._a-zA-Z0-9]+$
                             type: string
                           name:
-                            description: Name is the object's name.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
@@ -2027,20 +1891,17 @@ spec:
                               The key defaults to tls.crt.
                             properties:
                               key:
-                                description: Key is the key in the Secret's data.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[-._a-zA-Z0-9]+$
                                 type: string
                               name:
-                                description: Name is the Secret's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace is for cluster-scoped objects
-                                  only. Unset, it is the consumer's namespace.
+                                description: Namespace defaults to the consumer's.
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -2051,20 +1912,17 @@ spec:
                               key defaults to tls.key.
                             properties:
                               key:
-                                description: Key is the key in the Secret's data.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[-._a-zA-Z0-9]+$
                                 type: string
                               name:
-                                description: Name is the Secret's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace is for cluster-scoped objects
-                                  only. Unset, it is the consumer's namespace.
+                                description: Namespace defaults to the consumer's.
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -2104,20 +1962,17 @@ spec:
                                 description: PasswordSecret names the password.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -2127,20 +1982,17 @@ spec:
                                 description: UsernameSecret names the user name.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -2163,13 +2015,11 @@ spec:
                         description: CAProvider names PEM certificates to trust.
                         properties:
                           key:
-                            description: Key is the key in the object's data.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[-._a-zA-Z0-9]+$
                             type: string
                           name:
-                            description: Name is the object's name.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
@@ -2226,20 +2076,17 @@ spec:
                                 are offered.
                               properties:
                                 key:
-                                  description: Key is the key in the Secret's data.
                                   maxLength: 253
                                   minLength: 1
                                   pattern: ^[-._a-zA-Z0-9]+$
                                   type: string
                                 name:
-                                  description: Name is the Secret's name.
                                   maxLength: 253
                                   minLength: 1
                                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                   type: string
                                 namespace:
-                                  description: Namespace is for cluster-scoped objects
-                                    only. Unset, it is the consumer's namespace.
+                                  description: Namespace defaults to the consumer's.
                                   maxLength: 63
                                   minLength: 1
                                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$

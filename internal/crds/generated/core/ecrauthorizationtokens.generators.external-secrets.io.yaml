@@ -58,14 +58,12 @@ spec:
                               type: string
                             type: array
                           name:
-                            description: Name is the ServiceAccount's name.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           namespace:
-                            description: Namespace is for cluster-scoped objects only.
-                              Unset, it is the consumer's namespace.
+                            description: Namespace defaults to the consumer's.
                             maxLength: 63
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -81,20 +79,17 @@ spec:
                         description: AccessKeyIDSecretRef names the key's ID.
                         properties:
                           key:
-                            description: Key is the key in the Secret's data.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[-._a-zA-Z0-9]+$
                             type: string
                           name:
-                            description: Name is the Secret's name.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           namespace:
-                            description: Namespace is for cluster-scoped objects only.
-                              Unset, it is the consumer's namespace.
+                            description: Namespace defaults to the consumer's.
                             maxLength: 63
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -104,20 +99,17 @@ spec:
                         description: SecretAccessKeySecretRef names the key's secret.
                         properties:
                           key:
-                            description: Key is the key in the Secret's data.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[-._a-zA-Z0-9]+$
                             type: string
                           name:
-                            description: Name is the Secret's name.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           namespace:
-                            description: Namespace is for cluster-scoped objects only.
-                              Unset, it is the consumer's namespace.
+                            description: Namespace defaults to the consumer's.
                             maxLength: 63
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -128,20 +120,17 @@ spec:
                           of a temporary key.
                         properties:
                           key:
-                            description: Key is the key in the Secret's data.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[-._a-zA-Z0-9]+$
                             type: string
                           name:
-                            description: Name is the Secret's name.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           namespace:
-                            description: Namespace is for cluster-scoped objects only.
-                              Unset, it is the consumer's namespace.
+                            description: Namespace defaults to the consumer's.
                             maxLength: 63
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$

@@ -48,20 +48,17 @@ spec:
                         description: SecretAccessKeySecretRef names the key's JSON.
                         properties:
                           key:
-                            description: Key is the key in the Secret's data.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[-._a-zA-Z0-9]+$
                             type: string
                           name:
-                            description: Name is the Secret's name.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           namespace:
-                            description: Namespace is for cluster-scoped objects only.
-                              Unset, it is the consumer's namespace.
+                            description: Namespace defaults to the consumer's.
                             maxLength: 63
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -92,14 +89,12 @@ spec:
                               type: string
                             type: array
                           name:
-                            description: Name is the ServiceAccount's name.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           namespace:
-                            description: Namespace is for cluster-scoped objects only.
-                              Unset, it is the consumer's namespace.
+                            description: Namespace defaults to the consumer's.
                             maxLength: 63
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -127,14 +122,12 @@ spec:
                               aws_session_token.
                             properties:
                               name:
-                                description: Name is the Secret's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace is for cluster-scoped objects
-                                  only. Unset, it is the consumer's namespace.
+                                description: Namespace defaults to the consumer's.
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -157,20 +150,17 @@ spec:
                           type external_account.
                         properties:
                           key:
-                            description: Key is the key in the ConfigMap's data.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[-._a-zA-Z0-9]+$
                             type: string
                           name:
-                            description: Name is the ConfigMap's name.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           namespace:
-                            description: Namespace is for cluster-scoped objects only.
-                              Unset, it is the consumer's namespace.
+                            description: Namespace defaults to the consumer's.
                             maxLength: 63
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -199,14 +189,12 @@ spec:
                               type: string
                             type: array
                           name:
-                            description: Name is the ServiceAccount's name.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           namespace:
-                            description: Namespace is for cluster-scoped objects only.
-                              Unset, it is the consumer's namespace.
+                            description: Namespace defaults to the consumer's.
                             maxLength: 63
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$

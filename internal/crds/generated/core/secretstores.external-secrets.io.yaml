@@ -168,14 +168,12 @@ spec:
                                       type: string
                                     type: array
                                   name:
-                                    description: Name is the ServiceAccount's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -192,20 +190,17 @@ spec:
                                   ID.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -216,20 +211,17 @@ spec:
                                   secret.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -240,20 +232,17 @@ spec:
                                   token of a temporary key.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -355,20 +344,17 @@ spec:
                               and its key.
                             properties:
                               key:
-                                description: Key is the key in the Secret's data.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[-._a-zA-Z0-9]+$
                                 type: string
                               name:
-                                description: Name is the Secret's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace is for cluster-scoped objects
-                                  only. Unset, it is the consumer's namespace.
+                                description: Namespace defaults to the consumer's.
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -378,20 +364,17 @@ spec:
                             description: ClientID names the client ID.
                             properties:
                               key:
-                                description: Key is the key in the Secret's data.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[-._a-zA-Z0-9]+$
                                 type: string
                               name:
-                                description: Name is the Secret's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace is for cluster-scoped objects
-                                  only. Unset, it is the consumer's namespace.
+                                description: Namespace defaults to the consumer's.
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -401,20 +384,17 @@ spec:
                             description: ClientSecret names the client secret.
                             properties:
                               key:
-                                description: Key is the key in the Secret's data.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[-._a-zA-Z0-9]+$
                                 type: string
                               name:
-                                description: Name is the Secret's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace is for cluster-scoped objects
-                                  only. Unset, it is the consumer's namespace.
+                                description: Namespace defaults to the consumer's.
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -424,20 +404,17 @@ spec:
                             description: TenantID names the tenant ID.
                             properties:
                               key:
-                                description: Key is the key in the Secret's data.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[-._a-zA-Z0-9]+$
                                 type: string
                               name:
-                                description: Name is the Secret's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace is for cluster-scoped objects
-                                  only. Unset, it is the consumer's namespace.
+                                description: Namespace defaults to the consumer's.
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -497,14 +474,12 @@ spec:
                               type: string
                             type: array
                           name:
-                            description: Name is the ServiceAccount's name.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           namespace:
-                            description: Namespace is for cluster-scoped objects only.
-                              Unset, it is the consumer's namespace.
+                            description: Namespace defaults to the consumer's.
                             maxLength: 63
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -628,20 +603,17 @@ spec:
                                   JSON.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -673,14 +645,12 @@ spec:
                                       type: string
                                     type: array
                                   name:
-                                    description: Name is the ServiceAccount's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -709,15 +679,12 @@ spec:
                                       and, optionally, aws_session_token.
                                     properties:
                                       name:
-                                        description: Name is the Secret's name.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace is for cluster-scoped
-                                          objects only. Unset, it is the consumer's
-                                          namespace.
+                                        description: Namespace defaults to the consumer's.
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -740,21 +707,17 @@ spec:
                                   of type external_account.
                                 properties:
                                   key:
-                                    description: Key is the key in the ConfigMap's
-                                      data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the ConfigMap's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -784,14 +747,12 @@ spec:
                                       type: string
                                     type: array
                                   name:
-                                    description: Name is the ServiceAccount's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -850,20 +811,17 @@ spec:
                                 description: ClientCert names the PEM certificate.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -873,20 +831,17 @@ spec:
                                 description: ClientKey names the PEM private key.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -903,14 +858,12 @@ spec:
                                   type: string
                                 type: array
                               name:
-                                description: Name is the ServiceAccount's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace is for cluster-scoped objects
-                                  only. Unset, it is the consumer's namespace.
+                                description: Namespace defaults to the consumer's.
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -926,14 +879,12 @@ spec:
                                       type: string
                                     type: array
                                   name:
-                                    description: Name is the ServiceAccount's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -949,20 +900,17 @@ spec:
                                 description: BearerToken names the token.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -975,20 +923,17 @@ spec:
                           and auth.
                         properties:
                           key:
-                            description: Key is the key in the Secret's data.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[-._a-zA-Z0-9]+$
                             type: string
                           name:
-                            description: Name is the Secret's name.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           namespace:
-                            description: Namespace is for cluster-scoped objects only.
-                              Unset, it is the consumer's namespace.
+                            description: Namespace defaults to the consumer's.
                             maxLength: 63
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1013,13 +958,11 @@ spec:
                             description: CAProvider names PEM certificates to trust.
                             properties:
                               key:
-                                description: Key is the key in the object's data.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[-._a-zA-Z0-9]+$
                                 type: string
                               name:
-                                description: Name is the object's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
@@ -1093,20 +1036,17 @@ spec:
                                   roleId.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1116,20 +1056,17 @@ spec:
                                 description: SecretRef names the secret ID.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1147,20 +1084,17 @@ spec:
                             description: TokenSecretRef names a token.
                             properties:
                               key:
-                                description: Key is the key in the Secret's data.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[-._a-zA-Z0-9]+$
                                 type: string
                               name:
-                                description: Name is the Secret's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace is for cluster-scoped objects
-                                  only. Unset, it is the consumer's namespace.
+                                description: Namespace defaults to the consumer's.
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1177,20 +1111,17 @@ spec:
                                 description: SecretRef names the password.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1218,13 +1149,11 @@ spec:
                         description: CAProvider names PEM certificates to trust.
                         properties:
                           key:
-                            description: Key is the key in the object's data.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[-._a-zA-Z0-9]+$
                             type: string
                           name:
-                            description: Name is the object's name.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
@@ -1323,20 +1252,17 @@ spec:
                                   roleId.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1346,20 +1272,17 @@ spec:
                                 description: SecretRef names the secret ID.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1376,20 +1299,17 @@ spec:
                                 description: ClientCert names the PEM certificate.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1403,20 +1323,17 @@ spec:
                                 description: SecretRef names the PEM private key.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1451,22 +1368,17 @@ spec:
                                       key's JSON.
                                     properties:
                                       key:
-                                        description: Key is the key in the Secret's
-                                          data.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[-._a-zA-Z0-9]+$
                                         type: string
                                       name:
-                                        description: Name is the Secret's name.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace is for cluster-scoped
-                                          objects only. Unset, it is the consumer's
-                                          namespace.
+                                        description: Namespace defaults to the consumer's.
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1484,14 +1396,12 @@ spec:
                                       type: string
                                     type: array
                                   name:
-                                    description: Name is the ServiceAccount's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1525,16 +1435,12 @@ spec:
                                           type: string
                                         type: array
                                       name:
-                                        description: Name is the ServiceAccount's
-                                          name.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace is for cluster-scoped
-                                          objects only. Unset, it is the consumer's
-                                          namespace.
+                                        description: Namespace defaults to the consumer's.
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1569,16 +1475,12 @@ spec:
                                           type: string
                                         type: array
                                       name:
-                                        description: Name is the ServiceAccount's
-                                          name.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace is for cluster-scoped
-                                          objects only. Unset, it is the consumer's
-                                          namespace.
+                                        description: Namespace defaults to the consumer's.
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1605,22 +1507,17 @@ spec:
                                       ID.
                                     properties:
                                       key:
-                                        description: Key is the key in the Secret's
-                                          data.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[-._a-zA-Z0-9]+$
                                         type: string
                                       name:
-                                        description: Name is the Secret's name.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace is for cluster-scoped
-                                          objects only. Unset, it is the consumer's
-                                          namespace.
+                                        description: Namespace defaults to the consumer's.
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1631,22 +1528,17 @@ spec:
                                       key's secret.
                                     properties:
                                       key:
-                                        description: Key is the key in the Secret's
-                                          data.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[-._a-zA-Z0-9]+$
                                         type: string
                                       name:
-                                        description: Name is the Secret's name.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace is for cluster-scoped
-                                          objects only. Unset, it is the consumer's
-                                          namespace.
+                                        description: Namespace defaults to the consumer's.
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1657,22 +1549,17 @@ spec:
                                       token of a temporary key.
                                     properties:
                                       key:
-                                        description: Key is the key in the Secret's
-                                          data.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[-._a-zA-Z0-9]+$
                                         type: string
                                       name:
-                                        description: Name is the Secret's name.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace is for cluster-scoped
-                                          objects only. Unset, it is the consumer's
-                                          namespace.
+                                        description: Namespace defaults to the consumer's.
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1717,16 +1604,12 @@ spec:
                                           type: string
                                         type: array
                                       name:
-                                        description: Name is the ServiceAccount's
-                                          name.
                                         maxLength: 253
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace is for cluster-scoped
-                                          objects only. Unset, it is the consumer's
-                                          namespace.
+                                        description: Namespace defaults to the consumer's.
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1748,20 +1631,17 @@ spec:
                                 description: SecretRef names a stored JWT.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1786,20 +1666,17 @@ spec:
                                   defaults to token.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1816,14 +1693,12 @@ spec:
                                       type: string
                                     type: array
                                   name:
-                                    description: Name is the ServiceAccount's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1846,20 +1721,17 @@ spec:
                                 description: SecretRef names the password.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1880,20 +1752,17 @@ spec:
                             description: TokenSecretRef names a Vault token.
                             properties:
                               key:
-                                description: Key is the key in the Secret's data.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[-._a-zA-Z0-9]+$
                                 type: string
                               name:
-                                description: Name is the Secret's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace is for cluster-scoped objects
-                                  only. Unset, it is the consumer's namespace.
+                                description: Namespace defaults to the consumer's.
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1910,20 +1779,17 @@ spec:
                                 description: SecretRef names the password.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1946,13 +1812,11 @@ spec:
                         description: CAProvider names PEM certificates to trust.
                         properties:
                           key:
-                            description: Key is the key in the object's data.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[-._a-zA-Z0-9]+$
                             type: string
                           name:
-                            description: Name is the object's name.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
@@ -2014,20 +1878,17 @@ spec:
                               The key defaults to tls.crt.
                             properties:
                               key:
-                                description: Key is the key in the Secret's data.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[-._a-zA-Z0-9]+$
                                 type: string
                               name:
-                                description: Name is the Secret's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace is for cluster-scoped objects
-                                  only. Unset, it is the consumer's namespace.
+                                description: Namespace defaults to the consumer's.
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -2038,20 +1899,17 @@ spec:
                               key defaults to tls.key.
                             properties:
                               key:
-                                description: Key is the key in the Secret's data.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[-._a-zA-Z0-9]+$
                                 type: string
                               name:
-                                description: Name is the Secret's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace is for cluster-scoped objects
-                                  only. Unset, it is the consumer's namespace.
+                                description: Namespace defaults to the consumer's.
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -2091,20 +1949,17 @@ spec:
                                 description: PasswordSecret names the password.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -2114,20 +1969,17 @@ spec:
                                 description: UsernameSecret names the user name.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -2150,13 +2002,11 @@ spec:
                         description: CAProvider names PEM certificates to trust.
                         properties:
                           key:
-                            description: Key is the key in the object's data.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[-._a-zA-Z0-9]+$
                             type: string
                           name:
-                            description: Name is the object's name.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
@@ -2210,20 +2060,17 @@ spec:
                                 are offered.
                               properties:
                                 key:
-                                  description: Key is the key in the Secret's data.
                                   maxLength: 253
                                   minLength: 1
                                   pattern: ^[-._a-zA-Z0-9]+$
                                   type: string
                                 name:
-                                  description: Name is the Secret's name.
                                   maxLength: 253
                                   minLength: 1
                                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                   type: string
                                 namespace:
-                                  description: Namespace is for cluster-scoped objects
-                                    only. Unset, it is the consumer's namespace.
+                                  description: Namespace defaults to the consumer's.
                                   maxLength: 63
                                   minLength: 1
                                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$

@@ -86,20 +86,17 @@ spec:
                             description: RoleRef names the role ID, in place of roleId.
                             properties:
                               key:
-                                description: Key is the key in the Secret's data.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[-._a-zA-Z0-9]+$
                                 type: string
                               name:
-                                description: Name is the Secret's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace is for cluster-scoped objects
-                                  only. Unset, it is the consumer's namespace.
+                                description: Namespace defaults to the consumer's.
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -109,20 +106,17 @@ spec:
                             description: SecretRef names the secret ID.
                             properties:
                               key:
-                                description: Key is the key in the Secret's data.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[-._a-zA-Z0-9]+$
                                 type: string
                               name:
-                                description: Name is the Secret's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace is for cluster-scoped objects
-                                  only. Unset, it is the consumer's namespace.
+                                description: Namespace defaults to the consumer's.
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -139,20 +133,17 @@ spec:
                             description: ClientCert names the PEM certificate.
                             properties:
                               key:
-                                description: Key is the key in the Secret's data.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[-._a-zA-Z0-9]+$
                                 type: string
                               name:
-                                description: Name is the Secret's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace is for cluster-scoped objects
-                                  only. Unset, it is the consumer's namespace.
+                                description: Namespace defaults to the consumer's.
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -166,20 +157,17 @@ spec:
                             description: SecretRef names the PEM private key.
                             properties:
                               key:
-                                description: Key is the key in the Secret's data.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[-._a-zA-Z0-9]+$
                                 type: string
                               name:
-                                description: Name is the Secret's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace is for cluster-scoped objects
-                                  only. Unset, it is the consumer's namespace.
+                                description: Namespace defaults to the consumer's.
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -214,20 +202,17 @@ spec:
                                   JSON.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -243,14 +228,12 @@ spec:
                                   type: string
                                 type: array
                               name:
-                                description: Name is the ServiceAccount's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace is for cluster-scoped objects
-                                  only. Unset, it is the consumer's namespace.
+                                description: Namespace defaults to the consumer's.
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -283,14 +266,12 @@ spec:
                                       type: string
                                     type: array
                                   name:
-                                    description: Name is the ServiceAccount's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -325,14 +306,12 @@ spec:
                                       type: string
                                     type: array
                                   name:
-                                    description: Name is the ServiceAccount's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -359,20 +338,17 @@ spec:
                                   ID.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -383,20 +359,17 @@ spec:
                                   secret.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -407,20 +380,17 @@ spec:
                                   token of a temporary key.
                                 properties:
                                   key:
-                                    description: Key is the key in the Secret's data.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[-._a-zA-Z0-9]+$
                                     type: string
                                   name:
-                                    description: Name is the Secret's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -465,14 +435,12 @@ spec:
                                       type: string
                                     type: array
                                   name:
-                                    description: Name is the ServiceAccount's name.
                                     maxLength: 253
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace is for cluster-scoped objects
-                                      only. Unset, it is the consumer's namespace.
+                                    description: Namespace defaults to the consumer's.
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -494,20 +462,17 @@ spec:
                             description: SecretRef names a stored JWT.
                             properties:
                               key:
-                                description: Key is the key in the Secret's data.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[-._a-zA-Z0-9]+$
                                 type: string
                               name:
-                                description: Name is the Secret's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace is for cluster-scoped objects
-                                  only. Unset, it is the consumer's namespace.
+                                description: Namespace defaults to the consumer's.
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -531,20 +496,17 @@ spec:
                               to token.
                             properties:
                               key:
-                                description: Key is the key in the Secret's data.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[-._a-zA-Z0-9]+$
                                 type: string
                               name:
-                                description: Name is the Secret's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace is for cluster-scoped objects
-                                  only. Unset, it is the consumer's namespace.
+                                description: Namespace defaults to the consumer's.
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -560,14 +522,12 @@ spec:
                                   type: string
                                 type: array
                               name:
-                                description: Name is the ServiceAccount's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace is for cluster-scoped objects
-                                  only. Unset, it is the consumer's namespace.
+                                description: Namespace defaults to the consumer's.
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -590,20 +550,17 @@ spec:
                             description: SecretRef names the password.
                             properties:
                               key:
-                                description: Key is the key in the Secret's data.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[-._a-zA-Z0-9]+$
                                 type: string
                               name:
-                                description: Name is the Secret's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace is for cluster-scoped objects
-                                  only. Unset, it is the consumer's namespace.
+                                description: Namespace defaults to the consumer's.
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -624,20 +581,17 @@ spec:
                         description: TokenSecretRef names a Vault token.
                         properties:
                           key:
-                            description: Key is the key in the Secret's data.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[-._a-zA-Z0-9]+$
                             type: string
                           name:
-                            description: Name is the Secret's name.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           namespace:
-                            description: Namespace is for cluster-scoped objects only.
-                              Unset, it is the consumer's namespace.
+                            description: Namespace defaults to the consumer's.
                             maxLength: 63
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -654,20 +608,17 @@ spec:
                             description: SecretRef names the password.
                             properties:
                               key:
-                                description: Key is the key in the Secret's data.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[-._a-zA-Z0-9]+$
                                 type: string
                               name:
-                                description: Name is the Secret's name.
                                 maxLength: 253
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace is for cluster-scoped objects
-                                  only. Unset, it is the consumer's namespace.
+                                description: Namespace defaults to the consumer's.
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -690,13 +641,11 @@ spec:
                     description: CAProvider names PEM certificates to trust.
                     properties:
                       key:
-                        description: Key is the key in the object's data.
                         maxLength: 253
                         minLength: 1
                         pattern: ^[-._a-zA-Z0-9]+$
                         type: string
                       name:
-                        description: Name is the object's name.
                         maxLength: 253
                         minLength: 1
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
@@ -758,20 +707,17 @@ spec:
                           key defaults to tls.crt.
                         properties:
                           key:
-                            description: Key is the key in the Secret's data.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[-._a-zA-Z0-9]+$
                             type: string
                           name:
-                            description: Name is the Secret's name.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           namespace:
-                            description: Namespace is for cluster-scoped objects only.
-                              Unset, it is the consumer's namespace.
+                            description: Namespace defaults to the consumer's.
                             maxLength: 63
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -782,20 +728,17 @@ spec:
                           defaults to tls.key.
                         properties:
                           key:
-                            description: Key is the key in the Secret's data.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[-._a-zA-Z0-9]+$
                             type: string
                           name:
-                            description: Name is the Secret's name.
                             maxLength: 253
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           namespace:
-                            description: Namespace is for cluster-scoped objects only.
-                              Unset, it is the consumer's namespace.
+                            description: Namespace defaults to the consumer's.
                             maxLength: 63
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
