@@ -32,10 +32,10 @@ func TestHugeValuesAreNeverMade(t *testing.T) {
 		`{{ repeat 40 $s | split "" }}`, `{{ repeat 500000 "{\"\":1}," | fromJson }}`,
 		`{{ range 99 }}{{ $s = print $s $s }}{{ end }}`, `{{ range 99 }}{{ $s = cat $s $s }}{{ end }}`,
 		`{{ $l := list 1 }}{{ range 99 }}{{ $l = concat $l $l }}{{ end }}`,
-		`{{ $l := list }}{{ range 5000 }}{{ $_ := repeat 1 $s }}{{ end }}`,
+		`{{ range 5000 }}{{ $_ := repeat 1 $s }}{{ end }}`,
 		shared + `{{ $l }}`,
 		`{{ $v := (semver "1.0.0").SetMetadata (repeat 20 $s) }}{{ list` + strings.Repeat(" $v.String", 1000) + ` }}`,
-		`{{ $t := toDate "2006-01" "2020-11" }}{{ $s = "1" }}{{ range 99 }}{{ $s = $t.Format $s }}{{ end }}`,
+		`{{ $_ := repeat 1300 $s }}{{ $t := toDate "2006-01" "2020-11" }}{{ $s = "1" }}{{ range 99 }}{{ $s = $t.Format $s }}{{ end }}`,
 		`{{ until 900000 | deepCopy }}`,
 		`{{ printf "a: &a %s\nb: [%s]" $s (repeat 50000 "*a,") | fromYaml }}`,
 	} {
