@@ -124,7 +124,12 @@ func (s *session) List(_ context.Context, query driver.Query) iter.Seq2[driver.L
 		}
 		newest := s.newest()
 		for _, key := range slices.Sorted(maps.Keys(newest)) {
-			if !yield(driver.Listed{Name: key, Key: key, Secret: new(newest[key])}, nil) {
+			listed := driver.Listed{Name: key, Key: key, Secret: new(newest[key])}
+			// The bare key stands for the unversioned item, which is another secret.
+			if version := listed.Secret.Version; version != "" {
+				listed.Key += "@" + version
+			}
+			if !yield(listed, nil) {
 				return
 			}
 		}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/keyferry/keyferry/internal/fault"
 	"github.com/keyferry/keyferry/internal/store/driver"
@@ -49,8 +48,8 @@ func classify(err error, op operation, namespace string) *fault.Error {
 	}
 	reply, answered := errors.AsType[*apierrors.StatusError](err)
 	switch {
-	case runtime.IsMissingKind(err), runtime.IsNotRegisteredError(err):
-		return errNotAPIServer
+	case !answered && fault.Is(err, fault.Internal):
+		return fault.New(fault.Unavailable, "the reply broke off, or is not that of a Kubernetes API server").Remedy("if this lasts, check its URL")
 	case !answered:
 		return fault.From(err)
 	case apierrors.IsNotFound(reply):
