@@ -1,0 +1,52 @@
+package aws
+
+import (
+	"maps"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/keyferry/keyferry/internal/cloud/awsauth"
+	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/store/driver"
+)
+
+// A batch call has a permission of its own. Asking on every sync would fill CloudTrail with denials.
+const batchPause = 10 * time.Minute
+
+// batcher reads many keys a call, for as long as that is allowed.
+type batcher struct {
+	size int
+	// deniedAt is in Unix nanoseconds.
+	deniedAt atomic.Int64
+}
+
+// read implements driver.BatchReader. fetch returns secrets under both their names and their ARNs.
+func (b *batcher) read(keys []string, name func(key string) (string, error), fetch func(ids []string) (map[string]driver.Secret, error)) (map[string]driver.Secret, error) {
+	keyOf := map[string]string{}
+	for _, key := range keys {
+		if id, err := name(key); err == nil {
+			keyOf[id] = key
+		}
+	}
+	found := map[string]driver.Secret{}
+	for ids := range slices.Chunk(slices.Sorted(maps.Keys(keyOf)), b.size) {
+		if len(ids) == 1 || time.Since(time.Unix(0, b.deniedAt.Load())) < batchPause {
+			break
+		}
+		secrets, err := fetch(ids)
+		switch kind := fault.KindOf(awsauth.Explain(err)); {
+		case isDenied(err):
+			b.deniedAt.Store(time.Now().UnixNano())
+		case kind == fault.Throttled, kind == fault.Unavailable, kind == fault.Unauthenticated:
+			return found, err
+		}
+		// After any other failure, single reads tell which key is to blame.
+		for _, id := range ids {
+			if secret, ok := secrets[id]; ok {
+				found[keyOf[id]] = secret
+			}
+		}
+	}
+	return found, nil
+}

@@ -1,0 +1,245 @@
+package aws
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+	ssmtypes "github.com/aws/aws-sdk-go-v2/service/ssm/types"
+
+	"github.com/keyferry/keyferry/internal/cloud/awsauth"
+	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/store/driver"
+	"github.com/keyferry/keyferry/internal/value"
+)
+
+const (
+	parametersPerBatch  = 10
+	descriptionsPerPage = 50
+	maxParameterName    = 1011
+)
+
+var (
+	// readableParameter also admits a selector, and the names under /aws/reference/secretsmanager.
+	readableParameter = regexp.MustCompile(`^[\w/+=.@-]+(:[\w.-]+)?$`)
+	parameterVersion  = regexp.MustCompile(`^[\w.-]{1,100}$`)
+)
+
+// parameterStore is the driver for Parameter Store.
+type parameterStore struct {
+	service
+	client  *ssm.Client
+	batches batcher
+}
+
+func newParameterStore(session awsauth.Session, config driver.Config) *parameterStore {
+	client := ssm.NewFromConfig(session.Config, func(options *ssm.Options) {
+		options.BaseEndpoint = cmp.Or(awsauth.SSMEndpoint.URL(), options.BaseEndpoint)
+		options.APIOptions = append(options.APIOptions, countCalls(config.Calls, "AWS/ParameterStore"))
+	})
+	return &parameterStore{
+		service: newService(session, config, client.Options().BaseEndpoint, driver.NameWins),
+		client:  client,
+		batches: batcher{size: parametersPerBatch},
+	}
+}
+
+func (p *parameterStore) Name(key string) (string, error) {
+	id, isARN := p.prefix.join(key)
+	id = strings.Trim(id, " ") // As the service does.
+	if strings.Trim(key, " ") != "" && ((isARN && len(id) <= maxARN) || (readableParameter.MatchString(id) && len(id) <= maxParameterName)) {
+		return id, nil
+	}
+	return "", fault.New(fault.Invalid, "%.100q is not the name of a parameter", id).
+		Remedy("use an ARN, or 1 to %d letters, digits and /_.- with the store's prefix", maxParameterName)
+}
+
+func (p *parameterStore) Get(ctx context.Context, ref driver.Ref) (driver.Secret, error) {
+	name, err := p.Name(ref.Key)
+	if err != nil {
+		return driver.Secret{}, err
+	}
+	if ref.Version != "" {
+		if !parameterVersion.MatchString(ref.Version) {
+			return driver.Secret{}, fault.New(fault.Invalid, "version %.100q is neither a number nor a label", ref.Version)
+		}
+		name += ":" + ref.Version
+	}
+	parameter, err := p.read(ctx, name)
+	return parameterSecret(parameter), err
+}
+
+func (p *parameterStore) read(ctx context.Context, name string) (ssmtypes.Parameter, error) {
+	reply, err := p.client.GetParameter(ctx, &ssm.GetParameterInput{Name: &name, WithDecryption: new(true)})
+	if err != nil {
+		return ssmtypes.Parameter{}, err
+	}
+	if reply.Parameter == nil || reply.Parameter.Value == nil {
+		return ssmtypes.Parameter{}, fault.New(fault.Unavailable, "Parameter Store answered with no value")
+	}
+	return *reply.Parameter, nil
+}
+
+func parameterSecret(parameter ssmtypes.Parameter) driver.Secret {
+	return driver.Secret{Value: value.FromBytes([]byte(aws.ToString(parameter.Value))), Version: strconv.FormatInt(parameter.Version, 10)}
+}
+
+func (p *parameterStore) GetMany(ctx context.Context, keys []string) (map[string]driver.Secret, error) {
+	// A reply names a parameter without its selector or account, so such keys are read on their own.
+	plain := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return strings.Contains(string(p.prefix)+key, ":") })
+	return p.batches.read(plain, p.Name, func(names []string) (map[string]driver.Secret, error) {
+		reply, err := p.client.GetParameters(ctx, &ssm.GetParametersInput{Names: names, WithDecryption: new(true)})
+		if err != nil {
+			return nil, err
+		}
+		found := map[string]driver.Secret{}
+		for _, parameter := range reply.Parameters {
+			if parameter.Value != nil {
+				found[aws.ToString(parameter.Name)] = parameterSecret(parameter)
+			}
+		}
+		return found, nil
+	})
+}
+
+func (p *parameterStore) Metadata(ctx context.Context, ref driver.Ref) (driver.Metadata, error) {
+	name, err := p.Name(ref.Key)
+	if err != nil {
+		return driver.Metadata{}, err
+	}
+	found, err := p.tags(ctx, name)
+	if isAbsentParameter(err) {
+		return driver.Metadata{}, noTags(err)
+	}
+	return driver.Metadata{Secret: driver.Secret{Value: value.FromStrings(found)}}, err
+}
+
+func (p *parameterStore) tags(ctx context.Context, name string) (tags, error) {
+	reply, err := p.client.ListTagsForResource(ctx, &ssm.ListTagsForResourceInput{
+		ResourceType: ssmtypes.ResourceTypeForTaggingParameter, ResourceId: &name,
+	})
+	if err != nil {
+		return nil, err
+	}
+	found := tags{}
+	for _, tag := range reply.TagList {
+		found[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
+	}
+	return found, nil
+}
+
+// List reads a hierarchy with its values if it may. Otherwise, and for tags, it asks for names only.
+func (p *parameterStore) List(ctx context.Context, query driver.Query) iter.Seq2[driver.Listed, error] {
+	return func(yield func(driver.Listed, error) bool) {
+		path, err := p.hierarchy(query.Path)
+		if err != nil {
+			yield(driver.Listed{}, err)
+			return
+		}
+		seen := map[string]bool{}
+		offer := func(name, arn *string, secret *driver.Secret, err error) bool {
+			listed := driver.Listed{Name: aws.ToString(name), Tags: query.Tags, Secret: secret}
+			key, inside := p.prefix.key(name, arn)
+			if err == nil && (!inside || seen[listed.Name]) {
+				return true
+			}
+			listed.Key, seen[listed.Name] = key, true
+			return yield(listed, err)
+		}
+		describe := len(query.Tags) > 0
+		if !describe {
+			for parameter, err := range p.under(ctx, path) {
+				if describe = isDenied(err); !describe && !offer(parameter.Name, parameter.ARN, new(parameterSecret(parameter)), err) {
+					return
+				}
+			}
+		}
+		if describe {
+			for parameter, err := range p.described(ctx, path, query.Tags) {
+				if !offer(parameter.Name, parameter.ARN, nil, err) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// hierarchy returns the deepest level that holds all that is under both path and the prefix.
+func (p *parameterStore) hierarchy(path string) (string, error) {
+	if path != "" && !strings.HasPrefix(path, "/") {
+		return "", fault.New(fault.Invalid, "find.path %q is not a hierarchy", path).Remedy("start it with /")
+	}
+	if path = strings.TrimRight(path, "/"); path != "" {
+		path += "/"
+	}
+	start, err := p.prefix.narrow(path)
+	if !strings.HasPrefix(start, "/") {
+		return "/", err
+	}
+	return cmp.Or(start[:strings.LastIndex(start, "/")], "/"), nil
+}
+
+func (p *parameterStore) under(ctx context.Context, path string) iter.Seq2[ssmtypes.Parameter, error] {
+	return pages(func(token *string) ([]ssmtypes.Parameter, *string, error) {
+		page, err := p.client.GetParametersByPath(ctx, &ssm.GetParametersByPathInput{
+			Path: &path, Recursive: new(true), WithDecryption: new(true), NextToken: token,
+		})
+		if err != nil {
+			return nil, nil, err
+		}
+		return page.Parameters, page.NextToken, nil
+	})
+}
+
+// described lists the parameters that have exactly the wanted tags.
+func (p *parameterStore) described(ctx context.Context, path string, wanted tags) iter.Seq2[ssmtypes.ParameterMetadata, error] {
+	var filters []ssmtypes.ParameterStringFilter
+	if path != "/" {
+		filters = append(filters, ssmtypes.ParameterStringFilter{Key: new("Path"), Option: new("Recursive"), Values: []string{path}})
+	}
+	for _, key := range slices.Sorted(maps.Keys(wanted)) {
+		filters = append(filters, ssmtypes.ParameterStringFilter{Key: new("tag:" + key), Option: new("Equals"), Values: []string{wanted[key]}})
+	}
+	return pages(func(token *string) ([]ssmtypes.ParameterMetadata, *string, error) {
+		page, err := p.client.DescribeParameters(ctx, &ssm.DescribeParametersInput{
+			ParameterFilters: filters, MaxResults: aws.Int32(descriptionsPerPage), NextToken: token,
+		})
+		if err != nil {
+			return nil, nil, err
+		}
+		return page.Parameters, page.NextToken, nil
+	})
+}
+
+func (p *parameterStore) Classify(err error) *fault.Error {
+	var known *fault.Error
+	switch {
+	case hasCode(err, "ParameterNotFound"):
+		known = fault.New(fault.NotFound, "the parameter does not exist").
+			Remedy("check the key, and the store's prefix, region and account")
+	case hasCode(err, "ParameterVersionNotFound"):
+		known = fault.New(fault.Invalid, "the parameter has no such version or label").Remedy("correct version, or leave it out")
+	case hasCode(err, "InvalidKeyId"):
+		known = fault.New(fault.Denied, "Parameter Store cannot use the parameter's KMS key").Remedy("check that the key exists and is enabled")
+	case hasCode(err, "TooManyUpdates"):
+		known = fault.New(fault.Throttled, "the parameter is being written by someone else")
+	case hasCode(err, "ParameterMaxVersionLimitExceeded"):
+		known = fault.New(fault.Invalid, "the parameter has 100 versions, and a label keeps the oldest").Remedy("move that label")
+	case hasCode(err, "ParameterLimitExceeded"):
+		known = fault.New(fault.Invalid, "the account has as many parameters as its quota allows").
+			Remedy("delete some, or set tier.type: Advanced in the push metadata")
+	default:
+		return awsauth.Classify(err)
+	}
+	return known.Because(err)
+}
+
+// isAbsentParameter also knows the code that the tagging calls use.
+func isAbsentParameter(err error) bool { return hasCode(err, "ParameterNotFound", "InvalidResourceId") }

@@ -1,0 +1,113 @@
+// Package aws is the provider for AWS Secrets Manager and Parameter Store.
+package aws
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
+	"github.com/keyferry/keyferry/internal/cloud/awsauth"
+	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/store/driver"
+)
+
+const (
+	minRecoveryDays = 7
+	maxRecoveryDays = 30
+)
+
+// Provider returns the row for spec.provider.aws.
+func Provider() driver.Provider {
+	return driver.Provider{
+		Field:        "aws",
+		Check:        func(spec *esv1.SecretStoreSpec, _ bool) error { return check(spec.Provider.AWS) },
+		PerNamespace: func(spec *esv1.SecretStoreSpec) bool { return tagsNameTheStore(spec.Provider.AWS) },
+		Open:         open,
+	}
+}
+
+func check(spec *esv1.AWSProvider) error {
+	if spec.Service != esv1.AWSServiceSecretsManager && spec.Service != esv1.AWSServiceParameterStore {
+		return fault.New(fault.Unsupported, "the aws service %.64q is not supported", spec.Service).
+			Remedy("use SecretsManager or ParameterStore")
+	}
+	if deletion := spec.SecretsManager; deletion != nil && deletion.RecoveryWindowInDays != 0 {
+		if deletion.ForceDeleteWithoutRecovery {
+			return fault.New(fault.Invalid, "recoveryWindowInDays and forceDeleteWithoutRecovery are both set").Remedy("keep one")
+		}
+		if days := deletion.RecoveryWindowInDays; days < minRecoveryDays || days > maxRecoveryDays {
+			return fault.New(fault.Invalid, "recoveryWindowInDays must be from %d to %d", minRecoveryDays, maxRecoveryDays)
+		}
+	}
+	if err := awsauth.CheckRegion(spec.Region); err != nil {
+		return err
+	}
+	return awsauth.CheckAuth(spec.Auth)
+}
+
+func open(ctx context.Context, config driver.Config) (driver.Driver, error) {
+	spec := config.Spec.Provider.AWS
+	tags, err := sessionTags(config)
+	if err != nil {
+		return nil, err
+	}
+	var roles []awsauth.Role
+	for _, arn := range spec.AdditionalRoles {
+		roles = append(roles, awsauth.Role{ARN: arn})
+	}
+	roles = append(roles, awsauth.Role{ARN: spec.Role, ExternalID: spec.ExternalID, Tags: tags, TransitiveTagKeys: spec.TransitiveTagKeys})
+
+	// A store names a region and no server, so even the operator's credentials reach only AWS.
+	session, err := awsauth.Open(ctx, awsauth.Options{
+		Region: spec.Region, Auth: spec.Auth, Roles: roles, Refs: config.Refs, Calls: config.Calls,
+	})
+	if err != nil {
+		return nil, err
+	}
+	if spec.Service == esv1.AWSServiceParameterStore {
+		return newParameterStore(session, config), nil
+	}
+	return newSecretsManager(session, config), nil
+}
+
+func tagsNameTheStore(spec *esv1.AWSProvider) bool {
+	return spec.Role != "" &&
+		(spec.SessionTagsPolicy == esv1.AWSSessionTagsSimple || spec.SessionTagsPolicy == esv1.AWSSessionTagsCustom)
+}
+
+func sessionTags(config driver.Config) ([]esv1.AWSTag, error) {
+	spec := config.Spec.Provider.AWS
+	identity := []esv1.AWSTag{
+		{Key: "esoNamespace", Value: config.Namespace},
+		{Key: "esoStoreName", Value: config.StoreName},
+		{Key: "esoStoreKind", Value: config.StoreKind},
+	}
+	if !tagsNameTheStore(spec) {
+		// IAM policies trust the operator to set these truthfully, so a tenant may not forge them in its name.
+		if config.StoreKind == "SecretStore" && awsauth.IsAmbient(spec.Auth) {
+			return spec.SessionTags, refuseForged(spec.SessionTags, identity)
+		}
+		return spec.SessionTags, nil
+	}
+	var custom []esv1.AWSTag
+	if spec.SessionTagsPolicy == esv1.AWSSessionTagsCustom {
+		for _, key := range slices.Sorted(maps.Keys(spec.CustomSessionTags)) {
+			custom = append(custom, esv1.AWSTag{Key: key, Value: spec.CustomSessionTags[key]})
+		}
+	}
+	return slices.Concat(identity, custom), refuseForged(custom, identity)
+}
+
+func refuseForged(tags, identity []esv1.AWSTag) error {
+	for _, tag := range tags {
+		for _, truth := range identity {
+			if strings.EqualFold(tag.Key, truth.Key) && tag.Value != truth.Value {
+				return fault.New(fault.Invalid, "the session tag %s must say %q", truth.Key, truth.Value).
+					Remedy("leave it to sessionTagsPolicy")
+			}
+		}
+	}
+	return nil
+}

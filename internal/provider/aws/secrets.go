@@ -1,0 +1,218 @@
+package aws
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"iter"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+	smtypes "github.com/aws/aws-sdk-go-v2/service/secretsmanager/types"
+	"github.com/aws/smithy-go"
+
+	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
+	"github.com/keyferry/keyferry/internal/cloud/awsauth"
+	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/store/driver"
+	"github.com/keyferry/keyferry/internal/value"
+)
+
+const (
+	currentStage    = "AWSCURRENT"
+	secretsPerBatch = 20
+	secretsPerPage  = 100
+	maxFilters      = 10
+	maxSecretName   = 512
+	maxARN          = 2048
+)
+
+var (
+	secretName = regexp.MustCompile(`^[\w/+=.@-]+$`)
+	// filterText leaves out what a filter refuses, and the ! with which it negates.
+	filterText     = regexp.MustCompile(`^[\w:/+=.@-]{1,512}$`)
+	deletionNotice = regexp.MustCompile(`(marked|scheduled) (for deletion|deleted)`)
+)
+
+// secretsManager is the driver for Secrets Manager.
+type secretsManager struct {
+	service
+	client   *secretsmanager.Client
+	deletion esv1.AWSSecretsManager
+	batches  batcher
+	// tokenKey keeps version ids from being hashes that a value could be guessed against.
+	tokenKey string
+}
+
+func newSecretsManager(session awsauth.Session, config driver.Config) *secretsManager {
+	client := secretsmanager.NewFromConfig(session.Config, func(options *secretsmanager.Options) {
+		options.BaseEndpoint = cmp.Or(awsauth.SecretsManagerEndpoint.URL(), options.BaseEndpoint)
+		options.APIOptions = append(options.APIOptions, countCalls(config.Calls, "AWS/SecretsManager"))
+	})
+	return &secretsManager{
+		service:  newService(session, config, client.Options().BaseEndpoint, driver.NameAndTags),
+		client:   client,
+		deletion: *cmp.Or(config.Spec.Provider.AWS.SecretsManager, &esv1.AWSSecretsManager{}),
+		batches:  batcher{size: secretsPerBatch},
+		tokenKey: rand.Text(),
+	}
+}
+
+func (s *secretsManager) Name(key string) (string, error) {
+	id, isARN := s.prefix.join(key)
+	if key != "" && ((isARN && len(id) <= maxARN) || (secretName.MatchString(id) && len(id) <= maxSecretName)) {
+		return id, nil
+	}
+	return "", fault.New(fault.Invalid, "%.100q is not the name of a secret", id).
+		Remedy("use an ARN, or 1 to %d letters, digits and /_+=.@- with the store's prefix", maxSecretName)
+}
+
+func (s *secretsManager) Get(ctx context.Context, ref driver.Ref) (driver.Secret, error) {
+	id, err := s.Name(ref.Key)
+	if err != nil {
+		return driver.Secret{}, err
+	}
+	request := &secretsmanager.GetSecretValueInput{SecretId: &id}
+	if version, byID := strings.CutPrefix(ref.Version, "uuid/"); byID {
+		request.VersionId = &version
+	} else {
+		request.VersionStage = new(cmp.Or(version, currentStage))
+	}
+	reply, err := s.client.GetSecretValue(ctx, request)
+	if err != nil {
+		return driver.Secret{}, err
+	}
+	return secretOf(reply.SecretString, reply.SecretBinary, reply.VersionId)
+}
+
+func secretOf(text *string, binary []byte, version *string) (driver.Secret, error) {
+	if text != nil {
+		binary = []byte(*text)
+	} else if binary == nil {
+		return driver.Secret{}, fault.New(fault.Unavailable, "Secrets Manager answered with no value")
+	}
+	return driver.Secret{Value: value.FromBytes(binary), Version: aws.ToString(version)}, nil
+}
+
+func (s *secretsManager) GetMany(ctx context.Context, keys []string) (map[string]driver.Secret, error) {
+	return s.batches.read(keys, s.Name, func(ids []string) (map[string]driver.Secret, error) {
+		reply, err := s.client.BatchGetSecretValue(ctx, &secretsmanager.BatchGetSecretValueInput{SecretIdList: ids})
+		if err != nil {
+			return nil, err
+		}
+		found := map[string]driver.Secret{}
+		for _, entry := range reply.SecretValues {
+			if secret, err := secretOf(entry.SecretString, entry.SecretBinary, entry.VersionId); err == nil {
+				found[aws.ToString(entry.Name)], found[aws.ToString(entry.ARN)] = secret, secret
+			}
+		}
+		return found, nil
+	})
+}
+
+func (s *secretsManager) Metadata(ctx context.Context, ref driver.Ref) (driver.Metadata, error) {
+	id, err := s.Name(ref.Key)
+	if err != nil {
+		return driver.Metadata{}, err
+	}
+	reply, err := s.client.DescribeSecret(ctx, &secretsmanager.DescribeSecretInput{SecretId: &id})
+	if isAbsentSecret(err) {
+		return driver.Metadata{}, noTags(err)
+	} else if err != nil {
+		return driver.Metadata{}, err
+	}
+	return driver.Metadata{Secret: driver.Secret{Value: value.FromStrings(secretTags(reply.Tags))}}, nil
+}
+
+func secretTags(list []smtypes.Tag) tags {
+	found := tags{}
+	for _, tag := range list {
+		found[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
+	}
+	return found
+}
+
+func (s *secretsManager) List(ctx context.Context, query driver.Query) iter.Seq2[driver.Listed, error] {
+	return func(yield func(driver.Listed, error) bool) {
+		start, err := s.prefix.narrow(query.Path)
+		if err != nil {
+			yield(driver.Listed{}, err)
+			return
+		}
+		for entry, err := range s.entries(ctx, secretFilters(start, query.Tags)) {
+			name := aws.ToString(entry.Name)
+			key, inside := s.prefix.key(entry.Name, entry.ARN)
+			if err == nil && (!inside || !strings.HasPrefix(name, start)) {
+				continue
+			}
+			if !yield(driver.Listed{Name: name, Key: key, Tags: secretTags(entry.Tags)}, err) {
+				return
+			}
+		}
+	}
+}
+
+func (s *secretsManager) entries(ctx context.Context, filters []smtypes.Filter) iter.Seq2[smtypes.SecretListEntry, error] {
+	return pages(func(token *string) ([]smtypes.SecretListEntry, *string, error) {
+		page, err := s.client.ListSecrets(ctx, &secretsmanager.ListSecretsInput{
+			Filters: filters, MaxResults: aws.Int32(secretsPerPage), NextToken: token,
+		})
+		if err != nil {
+			return nil, nil, err
+		}
+		return page.SecretList, page.NextToken, nil
+	})
+}
+
+// secretFilters only shorten a listing: they match by prefix, and tag keys apart from tag values.
+func secretFilters(start string, wanted tags) []smtypes.Filter {
+	var filters []smtypes.Filter
+	add := func(kind smtypes.FilterNameStringType, text string) {
+		if len(filters) < maxFilters && filterText.MatchString(text) {
+			filters = append(filters, smtypes.Filter{Key: kind, Values: []string{text}})
+		}
+	}
+	add(smtypes.FilterNameStringTypeName, start)
+	for _, key := range slices.Sorted(maps.Keys(wanted)) {
+		add(smtypes.FilterNameStringTypeTagKey, key)
+		add(smtypes.FilterNameStringTypeTagValue, wanted[key])
+	}
+	return filters
+}
+
+func (s *secretsManager) Classify(err error) *fault.Error {
+	var known *fault.Error
+	switch {
+	case isAbsentSecret(err):
+		known = fault.New(fault.NotFound, "the secret, or that version of it, does not exist").
+			Remedy("check the key and version, and the store's prefix, region and account")
+	case isDeletedSecret(err):
+		known = fault.New(fault.Deleted, "the secret is scheduled for deletion").Remedy("restore it in Secrets Manager")
+	case hasCode(err, "DecryptionFailure", "EncryptionFailure"):
+		known = fault.New(fault.Denied, "Secrets Manager cannot use the secret's KMS key").
+			Remedy("check that the key is enabled, and allow kms:Decrypt and kms:GenerateDataKey on it")
+	case hasCode(err, "LimitExceededException"):
+		known = fault.New(fault.Throttled, "a quota of Secrets Manager is used up").
+			Remedy("a secret that changes more often than every 10 minutes runs out of versions")
+	case hasCode(err, "MalformedPolicyDocumentException"):
+		known = fault.New(fault.Invalid, "the resource policy is not a valid policy")
+	case hasCode(err, "PublicPolicyException"):
+		known = fault.New(fault.Invalid, "the resource policy grants broad access").Remedy("narrow it, or set blockPublicPolicy: false")
+	default:
+		return awsauth.Classify(err)
+	}
+	return known.Because(err)
+}
+
+func isAbsentSecret(err error) bool { return hasCode(err, "ResourceNotFoundException") }
+
+// isDeletedSecret reads the message, since the code also stands for a secret that another service owns.
+func isDeletedSecret(err error) bool {
+	refusal, ok := errors.AsType[smithy.APIError](err)
+	return ok && hasCode(err, "InvalidRequestException", "InvalidParameterException") && deletionNotice.MatchString(refusal.ErrorMessage())
+}
