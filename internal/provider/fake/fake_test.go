@@ -57,7 +57,7 @@ func TestConformance(t *testing.T) {
 			}
 			spec.Provider.Fake.Data = append(spec.Provider.Fake.Data, esv1.FakeData{Key: key, Value: string(text)})
 		},
-		Can: drivertest.Abilities{Binary: true, Find: true},
+		Can: drivertest.Abilities{Binary: true, Find: true, IgnoresDeletion: true},
 	})
 }
 
