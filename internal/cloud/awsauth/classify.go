@@ -43,19 +43,16 @@ func Classify(err error) *fault.Error {
 	if _, ok := errors.AsType[smithy.InvalidParamsError](err); ok {
 		return fault.New(fault.Invalid, "the request for %s lacks a required field", action(err)).Because(err)
 	}
-	if unreachable := fault.FromTransport(err); unreachable != nil {
-		return unreachable
-	}
 	reply, ok := errors.AsType[*smithyhttp.ResponseError](err)
-	if !ok || reply.Response == nil || reply.Response.Response == nil {
-		return nil
+	if !ok || reply.Response == nil || reply.Response.Response == nil || reply.HTTPStatusCode() == 0 {
+		return fault.FromTransport(err)
 	}
 	byStatus := fault.FromHTTPStatus(reply.HTTPStatusCode(), reply.Response.Header)
 	if known := byCode(err); known != nil {
 		return known.After(byStatus.RetryAfter).Because(err)
 	}
 	if reply.HTTPStatusCode() == http.StatusOK {
-		return fault.New(fault.Unavailable, "the reply to %s is malformed", action(err)).Because(err)
+		return fault.New(fault.Unavailable, "the reply to %s is malformed or cut short", action(err)).Because(err)
 	}
 	if name := modelledCode(err); name != "" {
 		return fault.New(byStatus.Kind, "AWS answered %s with %s", action(err), name).After(byStatus.RetryAfter).Because(err)

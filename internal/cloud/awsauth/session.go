@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/aws/smithy-go/logging"
 
 	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
 	"github.com/keyferry/keyferry/internal/fault"
@@ -82,6 +83,7 @@ func load(ctx context.Context, region string, more ...func(*config.LoadOptions) 
 		config.WithRegion(region),
 		config.WithHTTPClient(sdkClient()),
 		config.WithRetryer(func() aws.Retryer { return aws.NopRetryer{} }),
+		config.WithLogger(logging.Nop{}), // Its warnings quote replies.
 		config.WithServiceOptions(useSTSEndpoint),
 	)...)
 	if err != nil {

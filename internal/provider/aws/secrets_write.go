@@ -116,7 +116,9 @@ func (r *remoteSecret) Put(ctx context.Context, content value.Value) (driver.Wri
 	if err := r.Configure(ctx); err != nil {
 		return driver.Written{}, err
 	}
-	if r.merging {
+	// A whole value would only be written again after a conflict, so it can do without the
+	// stage move, which many IAM policies do not allow.
+	if r.merging || r.observed.State == driver.Empty {
 		err = r.swap(ctx, request)
 	} else {
 		err = r.overwrite(ctx, request)
@@ -159,13 +161,6 @@ func (r *remoteSecret) create(ctx context.Context, version secretsmanager.PutSec
 	return driver.Written{Identity: r.id}, r.Configure(ctx)
 }
 
-// overwrite lets the SDK pick a random token. After a lost reply the next observation
-// finds the value in place, whereas a token that came again would make AWS ignore the write.
-func (r *remoteSecret) overwrite(ctx context.Context, request secretsmanager.PutSecretValueInput) error {
-	_, err := r.client.PutSecretValue(ctx, &request)
-	return err
-}
-
 // swap adds a version that readers do not see, and then moves AWSCURRENT to it,
 // which AWS refuses unless the observed version still holds that stage.
 func (r *remoteSecret) swap(ctx context.Context, request secretsmanager.PutSecretValueInput) error {
@@ -180,14 +175,16 @@ func (r *remoteSecret) swap(ctx context.Context, request secretsmanager.PutSecre
 			return changedMeanwhile(err)
 		}
 		if isDenied(err) {
-			return r.overwriteIfUnchanged(ctx, request)
+			return r.overwrite(ctx, request)
 		}
 	}
 	return err
 }
 
-// overwriteIfUnchanged is the nearest thing to swap for a policy that does not allow stage moves.
-func (r *remoteSecret) overwriteIfUnchanged(ctx context.Context, request secretsmanager.PutSecretValueInput) error {
+// overwrite checks the version and then writes, so it misses a write in between. Its token is the
+// SDK's random one: after a lost reply the next observation finds the value in place, whereas
+// a token that came again would make AWS ignore the write.
+func (r *remoteSecret) overwrite(ctx context.Context, request secretsmanager.PutSecretValueInput) error {
 	now, err := r.current(ctx)
 	if err != nil {
 		return err
@@ -195,7 +192,8 @@ func (r *remoteSecret) overwriteIfUnchanged(ctx context.Context, request secrets
 	if aws.ToString(now.VersionId) != aws.ToString(r.version) {
 		return changedMeanwhile(nil)
 	}
-	return r.overwrite(ctx, request)
+	_, err = r.client.PutSecretValue(ctx, &request)
+	return err
 }
 
 // proposalID is the same when a swap is tried again, so that it adds no second version,
