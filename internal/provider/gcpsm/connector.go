@@ -1,0 +1,102 @@
+package gcpsm
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"net"
+	"os"
+	"strconv"
+	"time"
+
+	pb "cloud.google.com/go/secretmanager/apiv1/secretmanagerpb"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/keepalive"
+
+	"github.com/keyferry/keyferry/internal/cloud/gcpauth"
+	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/store/driver"
+)
+
+// Options are the operator's settings for Secret Manager. The zero value is Google's public service.
+type Options struct {
+	// Endpoint is the HOST:PORT to use in place of the global and the regional endpoints.
+	Endpoint string
+	// RootCAs replaces the system's roots.
+	RootCAs *x509.CertPool
+	// Tokens are where identities are exchanged.
+	Tokens gcpauth.Endpoints
+}
+
+// Check refuses an Endpoint that is not HOST:PORT.
+func (o Options) Check() error {
+	if o.Endpoint == "" {
+		return nil
+	}
+	host, port, _ := net.SplitHostPort(o.Endpoint)
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil || host == "" {
+		return fault.New(fault.Invalid, "--gcp-endpoint %q is not HOST:PORT", o.Endpoint).Remedy("leave out the scheme and give the port")
+	}
+	return nil
+}
+
+// Connector makes Clients that stay within the projects' quotas together.
+type Connector struct {
+	options Options
+	budgets *budgets
+	newest  *memo[int64]
+}
+
+// NewConnector returns a Connector. A process needs one.
+func NewConnector(options Options) *Connector {
+	return &Connector{options: options, budgets: &budgets{}, newest: &memo[int64]{}}
+}
+
+// Connect returns a Client for a region, or for global secrets if location is empty. It does no I/O.
+func (c *Connector) Connect(identity *gcpauth.Source, location string, calls driver.Calls) (*Client, error) {
+	if err := c.options.Check(); err != nil {
+		return nil, err
+	}
+	// gRPC would wait up to two minutes before it noticed that the service is back.
+	reconnect := backoff.DefaultConfig
+	reconnect.MaxDelay = 3 * time.Second
+	conn, err := grpc.NewClient("passthrough:///"+c.endpoint(location),
+		grpc.WithTransportCredentials(credentials.NewTLS(&tls.Config{RootCAs: c.roots(), MinVersion: tls.VersionTLS12})),
+		grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: 20 * time.Second}),
+		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: time.Minute}),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(driver.MaxReplyBytes)),
+		grpc.WithDisableRetry(),
+		grpc.WithUserAgent("keyferry"),
+	)
+	if err != nil {
+		return nil, fault.New(fault.Invalid, "the Secret Manager endpoint is malformed").Because(err)
+	}
+	return &Client{connector: c, conn: conn, stub: pb.NewSecretManagerServiceClient(conn), identity: identity, calls: calls}, nil
+}
+
+func (c *Connector) endpoint(location string) string {
+	switch {
+	case c.options.Endpoint != "":
+		return c.options.Endpoint
+	case location != "":
+		return "secretmanager." + location + ".rep.googleapis.com:443"
+	}
+	return "secretmanager.googleapis.com:443"
+}
+
+// roots adds SSL_CERT_FILE for a private endpoint, since Go ignores that variable on macOS.
+func (c *Connector) roots() *x509.CertPool {
+	file := os.Getenv("SSL_CERT_FILE")
+	if c.options.RootCAs != nil || c.options.Endpoint == "" || file == "" {
+		return c.options.RootCAs
+	}
+	pool, err := x509.SystemCertPool()
+	if err != nil {
+		return nil
+	}
+	if bundle, err := os.ReadFile(file); err == nil {
+		pool.AppendCertsFromPEM(bundle)
+	}
+	return pool
+}

@@ -1,0 +1,46 @@
+package gcpsm
+
+import (
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/keyferry/keyferry/internal/fault"
+)
+
+const latest = "latest"
+
+var (
+	secretID      = regexp.MustCompile(`^[A-Za-z0-9_-]{1,255}$`)
+	versionID     = regexp.MustCompile(`^[A-Za-z0-9_-]{1,63}$`)
+	projectID     = regexp.MustCompile(`^[a-z0-9][a-z0-9.:-]*$`)
+	locationID    = regexp.MustCompile(`^[a-z0-9-]+$`)
+	filterWord    = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]*$`)
+	labelKey      = regexp.MustCompile(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{N}_-]{0,62}$`)
+	labelValue    = regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{N}_-]{0,63}$`)
+	annotationKey = regexp.MustCompile(`^[A-Za-z0-9]([A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?$`)
+)
+
+func checkKey(key string) error {
+	if secretID.MatchString(key) {
+		return nil
+	}
+	return fault.New(fault.Invalid, "a Secret Manager id is 1 to 255 letters, digits, hyphens and underscores").
+		Remedy("give the bare id, with the project and location in the store")
+}
+
+func versionName(secret string, number int64) string {
+	return secret + "/versions/" + strconv.FormatInt(number, 10)
+}
+
+// numberOf returns the number in a version's name, or 0.
+func numberOf(version string) int64 {
+	number, _ := strconv.ParseInt(path.Base(version), 10, 64)
+	return number
+}
+
+func projectOf(resource string) string {
+	project, _, _ := strings.Cut(strings.TrimPrefix(resource, "projects/"), "/")
+	return project
+}
