@@ -61,6 +61,10 @@ func firstMethod(auth *esv1.VaultAuth) authMethod {
 		return jwtMethod(auth.JWT)
 	case auth.Cert != nil:
 		return certMethod(auth.Cert)
+	case auth.IAM != nil:
+		return iamMethod(auth.IAM)
+	case auth.GCP != nil:
+		return gcpMethod(auth.GCP)
 	}
 	return authMethod{}
 }

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/time/rate"
 
 	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
+	"github.com/keyferry/keyferry/internal/cloud/gcpauth"
 	"github.com/keyferry/keyferry/internal/fault"
 	"github.com/keyferry/keyferry/internal/refs"
 	"github.com/keyferry/keyferry/internal/store/driver"
@@ -31,6 +32,7 @@ const idleConnections = 64
 type Client struct {
 	spec    *esv1.VaultProvider
 	config  driver.Config
+	google  gcpauth.Config
 	service string // the metric label
 
 	server    *url.URL
@@ -55,7 +57,7 @@ type operatorSettings struct {
 }
 
 // NewClient prepares a connection for a spec that has passed Check. It reads the spec's
-// certificates and calls no server. Of config it uses Refs, OperatorIdentity and Calls.
+// certificates and calls no server. It does not use config.Spec.
 func NewClient(ctx context.Context, spec *esv1.VaultProvider, config driver.Config) (*Client, error) {
 	return newClient(ctx, spec, config, "HashiCorp/Vault", operatorSettings{
 		token:             os.Getenv(vaultapi.EnvVaultToken),
@@ -70,7 +72,7 @@ func newClient(ctx context.Context, spec *esv1.VaultProvider, config driver.Conf
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{spec: spec, config: config, service: service, server: server, namespace: operator.namespace}
+	c := &Client{spec: spec, config: config, google: gcpauth.ForStore(config), service: service, server: server, namespace: operator.namespace}
 	if spec.Namespace != nil {
 		c.namespace = *spec.Namespace
 	}

@@ -5,6 +5,7 @@ package vault
 
 import (
 	"context"
+	"strings"
 
 	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
 	"github.com/keyferry/keyferry/internal/fault"
@@ -66,7 +67,7 @@ func openEngine(ctx context.Context, client *Client, keysMayNameMount bool) (*en
 
 func (e *engine) Traits() driver.Traits {
 	return driver.Traits{
-		Endpoint: e.client.server.String() + " " + e.client.namespace,
+		Endpoint: strings.TrimRight(e.client.server.String(), "/") + " " + e.client.namespace,
 		Shape:    value.Object,
 		Lookup:   value.NameThenPath,
 		Members:  value.Reencoded,

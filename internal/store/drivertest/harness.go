@@ -57,10 +57,6 @@ type Abilities struct {
 	Binary bool
 	// Find says that dataFrom.find by name works.
 	Find bool
-}
-
-// Run runs every case that applies to the provider, each as a subtest.
-func Run(t *testing.T, harness Harness) {
-	t.Helper()
-	t.Fatalf("the conformance cases for %s are not written yet", harness.Provider.Field)
+	// IgnoresDeletion says that a Sender keeps what it is asked to delete.
+	IgnoresDeletion bool
 }

@@ -1,0 +1,132 @@
+package vault
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"net/http"
+	"strings"
+	"time"
+
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+
+	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
+	"github.com/keyferry/keyferry/internal/cloud/awsauth"
+	"github.com/keyferry/keyferry/internal/cloud/gcpauth"
+	"github.com/keyferry/keyferry/internal/fault"
+)
+
+const (
+	// globalSTSRegion is that of sts.amazonaws.com, where Vault asks unless it is told otherwise.
+	globalSTSRegion   = "us-east-1"
+	getCallerIdentity = "Action=GetCallerIdentity&Version=2011-06-15"
+)
+
+func iamMethod(auth *esv1.VaultIAMAuth) authMethod {
+	return authMethod{
+		field: "iam", mount: cmp.Or(auth.Path, "aws"), role: auth.VaultRole, subject: "the AWS identity",
+		advice: "check the role's bound_iam_principal_arn, vaultAwsIamServerID, and that region is that of the mount's sts_endpoint",
+		credentials: func(ctx context.Context, c *Client) (credentials, error) {
+			identity := esv1.AWSAuth{SecretRef: auth.SecretRef, JWT: auth.JWT}
+			if awsauth.IsAmbient(identity) {
+				if err := c.config.OperatorIdentity.Allow(c.spec.Server); err != nil {
+					return nil, err
+				}
+			}
+			session, err := awsauth.Open(ctx, awsauth.Options{
+				Region: cmp.Or(auth.Region, globalSTSRegion), Auth: identity,
+				Roles: []awsauth.Role{{ARN: auth.Role, ExternalID: auth.ExternalID}},
+				Refs:  c.config.Refs, Calls: c.config.Calls,
+			})
+			if err != nil {
+				return nil, err
+			}
+			return signCallerIdentity(ctx, session, auth)
+		},
+	}
+}
+
+// signCallerIdentity signs a request that Vault sends to STS to learn who signed it.
+func signCallerIdentity(ctx context.Context, session awsauth.Session, auth *esv1.VaultIAMAuth) (credentials, error) {
+	region := session.Config.Region
+	endpoint, err := sts.NewDefaultEndpointResolverV2().ResolveEndpoint(ctx, sts.EndpointParameters{
+		Region: &region, UseGlobalEndpoint: new(region == globalSTSRegion), Endpoint: awsauth.STSEndpoint.URL(),
+	})
+	if err != nil {
+		return nil, fault.New(fault.Invalid, "region %q has no STS endpoint", region).Because(err)
+	}
+	endpoint.URI.Path = cmp.Or(endpoint.URI.Path, "/")
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint.URI.String(), strings.NewReader(getCallerIdentity))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded; charset=utf-8")
+	if auth.VaultAWSIAMServerID != "" {
+		request.Header.Set("X-Vault-AWS-IAM-Server-ID", auth.VaultAWSIAMServerID)
+	}
+	keys, err := session.Config.Credentials.Retrieve(ctx)
+	if err != nil {
+		return nil, awsauth.Explain(err)
+	}
+	digest := sha256.Sum256([]byte(getCallerIdentity))
+	if err := v4.NewSigner().SignHTTP(ctx, keys, request, hex.EncodeToString(digest[:]), "sts", region, time.Now()); err != nil {
+		return nil, err
+	}
+	headers, err := json.Marshal(request.Header)
+	encode := base64.StdEncoding.EncodeToString
+	return credentials{
+		"role":                    auth.VaultRole,
+		"iam_http_request_method": request.Method,
+		"iam_request_url":         encode([]byte(request.URL.String())),
+		"iam_request_headers":     encode(headers),
+		"iam_request_body":        encode([]byte(getCallerIdentity)),
+	}, err
+}
+
+func gcpMethod(auth *esv1.VaultGCPAuth) authMethod {
+	return authMethod{
+		field: "gcp", mount: cmp.Or(auth.Path, "gcp"), role: auth.Role, subject: "the Google identity",
+		advice: "check the role's bound service accounts, and its type: iam with secretRef or workloadIdentity, otherwise gce",
+		credentials: func(ctx context.Context, c *Client) (credentials, error) {
+			jwt, err := c.googleJWT(ctx, auth)
+			return credentials{"role": auth.Role, "jwt": jwt}, err
+		},
+	}
+}
+
+func (c *Client) googleJWT(ctx context.Context, auth *esv1.VaultGCPAuth) (string, error) {
+	if auth.SecretRef == nil && auth.WorkloadIdentity == nil {
+		if err := c.config.OperatorIdentity.Allow(c.spec.Server); err != nil {
+			return "", err
+		}
+		return gcpauth.InstanceIdentity(ctx, "http://vault/"+auth.Role)
+	}
+	identity := esv1.GCPSMAuth{SecretRef: auth.SecretRef, WorkloadIdentity: auth.WorkloadIdentity.DeepCopy()}
+	if workload := identity.WorkloadIdentity; workload != nil {
+		workload.ClusterProjectID = cmp.Or(workload.ClusterProjectID, auth.ProjectID)
+	}
+	source, err := gcpauth.New(ctx, c.google, identity)
+	if err != nil {
+		return "", err
+	}
+	if source.Ambient {
+		if err := c.config.OperatorIdentity.Allow(c.spec.Server); err != nil {
+			return "", err
+		}
+	}
+	if source.Email == "" {
+		return "", fault.New(fault.Invalid, "the credentials name no Google service account to log in as").
+			Remedy("use a service account key, or annotate the ServiceAccount with iam.gke.io/gcp-service-account")
+	}
+	claims, err := json.Marshal(map[string]any{
+		"aud": "vault/" + auth.Role, "sub": source.Email, "exp": time.Now().Add(serviceAccountTokenLifetime).Unix(),
+	})
+	if err != nil {
+		return "", err
+	}
+	return source.SignJWT(ctx, source.Email, claims)
+}
