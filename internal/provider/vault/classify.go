@@ -9,8 +9,10 @@ import (
 var (
 	errMalformed = fault.New(fault.Invalid, "the server's reply is not what Vault would send").
 			Remedy("check server, path and version in the store")
-	errDeadToken = fault.New(fault.Unauthenticated, "the token is expired, revoked or unknown to the server")
-	errChanged   = fault.New(fault.Conflict, "the secret was changed by someone else at the same time")
+	errDeadToken    = fault.New(fault.Unauthenticated, "the token is expired, revoked or unknown to the server")
+	errNoForwarding = fault.New(fault.Invalid, "the server does not let a header forward requests").
+			Remedy("remove forwardInconsistent, or set allow_forwarding_via_header in Vault Enterprise")
+	errChanged = fault.New(fault.Conflict, "the secret was changed by someone else at the same time")
 )
 
 // classify names the cause of a reply that is no success.
@@ -27,6 +29,8 @@ func classify(reply Reply, header http.Header) *fault.Error {
 		return fault.New(fault.Unavailable, "the KV engine is still being upgraded to version 2")
 	case status == http.StatusBadRequest && reply.says("custom_metadata validation failed"):
 		return fault.New(fault.Invalid, "the secret's custom_metadata has no room for the ownership marker").Remedy("it may hold 64 entries")
+	case status == http.StatusBadRequest && reply.says("forwarding via header"):
+		return errNoForwarding
 	case status == http.StatusPreconditionFailed:
 		return fault.New(fault.Unavailable, "the node that answered has not caught up with the active one")
 	case status == http.StatusRequestEntityTooLarge:

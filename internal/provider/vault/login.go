@@ -2,6 +2,7 @@ package vault
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"strings"
 
@@ -78,9 +79,9 @@ func (c *Client) explainLogin(ctx context.Context, method authMethod, reply Repl
 		return fault.New(fault.Unauthenticated, format, args...)
 	}
 	switch {
-	case reply.Status < http.StatusBadRequest:
+	case reply.Status < http.StatusBadRequest, errors.Is(err, errNoForwarding):
 		return err
-	case reply.says("invalid role name", "could not be found", "entry for role"), reply.says("role") && reply.says("not found"):
+	case reply.says("invalid role name", "could not be found", "entry for role", `role "`+strings.ToLower(method.role)+`" not found`):
 		return refused("the role %q does not exist at auth/%s", method.role, method.mount).Remedy("correct the role, or create it")
 	case reply.says("service account name not authorized"):
 		return refused("%s is not bound to the role %q", method.subject, method.role).

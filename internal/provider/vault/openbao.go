@@ -68,9 +68,8 @@ func checkOpenBao(spec *esv1.OpenBaoProvider) error {
 type openBaoDriver struct{ *engine }
 
 var (
-	_ driver.Validator      = openBaoDriver{}
-	_ driver.MetadataReader = openBaoDriver{}
-	_ driver.Lister         = openBaoDriver{}
+	_ driver.Validator = openBaoDriver{}
+	_ driver.Lister    = openBaoDriver{}
 )
 
 func (d openBaoDriver) Traits() driver.Traits {
@@ -91,12 +90,6 @@ func (d openBaoDriver) Get(ctx context.Context, ref driver.Ref) (driver.Secret, 
 		return driver.Secret{}, fault.New(fault.Invalid, "KV v1 keeps no versions").Remedy("leave version out")
 	}
 	return d.engine.Get(ctx, ref)
-}
-
-// Metadata gives the secret itself, since this provider ignores metadataPolicy.
-func (d openBaoDriver) Metadata(ctx context.Context, ref driver.Ref) (driver.Metadata, error) {
-	secret, err := d.Get(ctx, ref)
-	return driver.Metadata{Secret: secret}, err
 }
 
 // List covers one folder, without those inside it.
