@@ -290,3 +290,16 @@ func TestIdentity(t *testing.T) {
 	_, err := newFixture(t).through(answering(mountsPath, http.StatusBadGateway, "")).store().Identify(t.Context(), driver.Target{Key: "x"})
 	wantFault(t, err, fault.Unavailable)
 }
+
+func TestCallsToValidateAndCreate(t *testing.T) {
+	for f, want := range map[*fixture][]string{
+		newFixture(t):                 {callRead, callRead, callRead, callWrite, callWrite},
+		newFixture(t).at("old", "v1"): {callRead, callWrite},
+	} {
+		_, err := f.validate()
+		must(t, err)
+		f.wantCalls(callLookup, callMount)
+		must(t, f.push(driver.Target{Key: fresh()}, "a", "1"))
+		f.wantCalls(want...)
+	}
+}
