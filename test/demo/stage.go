@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"time"
@@ -80,7 +81,9 @@ func (s *stage) start(ctx context.Context) (err error) {
 }
 
 func (s *stage) startCluster(ctx context.Context) error {
-	crds, err := exec.CommandContext(ctx, s.binary, "crds").Output()
+	cmd := exec.CommandContext(ctx, s.binary, "crds")
+	cmd.Stderr = os.Stderr
+	crds, err := cmd.Output()
 	if err != nil {
 		return fmt.Errorf("keyferry crds: %w", err)
 	}
