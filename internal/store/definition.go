@@ -62,9 +62,12 @@ type Consumer struct {
 	Namespace string
 	// Labels are the namespace's. Only a store with conditions needs them.
 	Labels map[string]string
+	// Unknown says that the labels could not be read, so that no selector may match.
+	Unknown bool
 }
 
-func (d Definition) admit(consumer Consumer) error {
+// Admit says why a consumer may not use the store, if it may not.
+func (d Definition) Admit(consumer Consumer) error {
 	if !d.clusterWide() {
 		if consumer.Namespace != d.Namespace {
 			return fault.New(fault.Denied, "SecretStore %q belongs to another namespace", d.Name)
@@ -80,7 +83,7 @@ func (d Definition) admit(consumer Consumer) error {
 }
 
 func conditionMatches(condition esv1.StoreCondition, consumer Consumer) bool {
-	if selector, err := metav1.LabelSelectorAsSelector(condition.NamespaceSelector); err == nil && selector.Matches(labels.Set(consumer.Labels)) {
+	if selector, err := metav1.LabelSelectorAsSelector(condition.NamespaceSelector); err == nil && !consumer.Unknown && selector.Matches(labels.Set(consumer.Labels)) {
 		return true
 	}
 	return slices.Contains(condition.Namespaces, consumer.Namespace) ||

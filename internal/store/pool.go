@@ -55,7 +55,7 @@ func NewPool(options Options) *Pool {
 
 // Open returns the Store that a consumer may use. It logs in only when it is first called upon.
 func (p *Pool) Open(definition Definition, consumer Consumer) (*Store, error) {
-	if err := definition.admit(consumer); err != nil {
+	if err := definition.Admit(consumer); err != nil {
 		return nil, err
 	}
 	return p.session(definition, consumer.Namespace)

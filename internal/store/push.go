@@ -41,16 +41,22 @@ type Plan struct {
 	Writes bool
 	// Skipped says, for each entry, whether IfNotExists left it out.
 	Skipped []bool
-	// Blind says that the store cannot be observed, so that nothing can be told about what it holds.
-	Blind bool
+	// Guessed says that nothing is known of what the store holds, so that Alters assumes the worst.
+	Guessed bool
+
+	// blind is set for a store that cannot be observed. Its values are then digests of what was sent.
+	blind bool
 
 	before, after value.Value
 }
 
 // Alters reports whether the plan changes a property, or anything if property is empty.
 func (p Plan) Alters(property string) bool {
-	if !p.Writes || p.Blind || property == "" {
-		return p.Writes && !p.Blind
+	if p.blind {
+		return p.Writes && !value.Equal(p.before, p.after)
+	}
+	if !p.Writes || property == "" {
+		return p.Writes
 	}
 	before, had := p.before.Written(property)
 	after, has := p.after.Written(property)

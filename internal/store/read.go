@@ -113,6 +113,10 @@ func keyOf(described *login, ref esv1.RemoteRef) (readKey, error) {
 	name, err := described.name(ref.Key)
 	_, hasMetadata := described.driver.(driver.MetadataReader)
 	key := readKey{name: name, version: ref.Version, metadata: hasMetadata && ref.MetadataPolicy == esv1.MetadataPolicyFetch}
+	// The members of a description may be named after the key as it was written.
+	if key.metadata {
+		key.name = ref.Key
+	}
 	if described.traits.Lookup == value.Ignored {
 		key.property = ref.Property
 	}

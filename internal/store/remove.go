@@ -24,9 +24,7 @@ type Doomed struct {
 	Identity string
 	// Property is empty if the whole secret is at stake, as it always is in a store without properties.
 	Property string
-	// Index is its place in Removal.Properties.
-	Index int
-	Shape value.Shape
+	Shape    value.Shape
 }
 
 // Remove takes properties out of a remote secret in one write, or deletes the secret
@@ -53,7 +51,7 @@ func (s *Store) Remove(ctx context.Context, removal Removal) error {
 }
 
 func (r Removal) allowed(doomed Doomed, properties []string) (allowed []string) {
-	for doomed.Index, doomed.Property = range properties {
+	for _, doomed.Property = range properties {
 		if r.Allow == nil || r.Allow(doomed) {
 			allowed = append(allowed, doomed.Property)
 		}

@@ -7,26 +7,31 @@ import (
 
 	"github.com/keyferry/keyferry/internal/fault"
 	"github.com/keyferry/keyferry/internal/store/driver"
+	"github.com/keyferry/keyferry/internal/value"
 )
 
 // sentLog remembers what went to a store that cannot be observed, so that an
 // unchanged value is not sent at every refresh. It lives in memory only.
 type sentLog struct {
 	mu   sync.Mutex
-	last map[string][sha256.Size]byte
+	last map[string]sending
 }
 
-func (l *sentLog) has(address string, digest [sha256.Size]byte) bool {
+// sending holds digests of the values that were sent, and of the source keys that they came from.
+type sending struct{ values, keys [sha256.Size]byte }
+
+func (l *sentLog) lookup(address string) (sending, bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.last[address] == digest
+	last, known := l.last[address]
+	return last, known
 }
 
-func (l *sentLog) record(address string, digest [sha256.Size]byte) {
+func (l *sentLog) record(address string, digest sending) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.last == nil {
-		l.last = map[string][sha256.Size]byte{}
+		l.last = map[string]sending{}
 	}
 	l.last[address] = digest
 }
@@ -38,7 +43,7 @@ func (l *sentLog) forget(address string) {
 }
 
 func (s *Store) send(ctx context.Context, current *login, sender driver.Sender, at site, change Change) (Plan, error) {
-	plan := Plan{Identity: s.identify(at, ""), Skipped: make([]bool, len(change.Entries)), Blind: true}
+	plan := Plan{Identity: s.identify(at, ""), Skipped: make([]bool, len(change.Entries)), blind: true}
 	if change.IfNotExists {
 		_, err := current.driver.Get(ctx, driver.Ref{Key: at.target.Key})
 		if err == nil {
@@ -55,7 +60,9 @@ func (s *Store) send(ctx context.Context, current *login, sender driver.Sender, 
 	if err != nil {
 		return plan, err
 	}
-	plan.Writes = change.Resend || change.IfNotExists || !s.sent.has(at.address, digest)
+	last, known := s.sent.lookup(at.address)
+	plan.before, plan.after, plan.Guessed = value.FromBytes(last.values[:]), value.FromBytes(digest.values[:]), !known
+	plan.Writes = change.Resend || change.IfNotExists || last != digest
 	if err := change.approve(ctx, plan); err != nil || !plan.Writes {
 		return plan, err
 	}
@@ -69,14 +76,15 @@ func (s *Store) send(ctx context.Context, current *login, sender driver.Sender, 
 	return plan, nil
 }
 
-func messagesOf(change Change) (messages []driver.Message, digest [sha256.Size]byte, err error) {
+func messagesOf(change Change) (messages []driver.Message, digest sending, err error) {
 	for _, entry := range change.Entries {
 		payload, err := entry.Text()
 		if err != nil {
 			return nil, digest, err
 		}
 		messages = append(messages, driver.Message{Key: change.Target.Key, SecretKey: entry.SecretKey, Payload: payload})
-		digest = sha256.Sum256(append(append(digest[:], entry.SecretKey+"\x00"...), payload...))
+		digest.values = sha256.Sum256(append(digest.values[:], payload...))
+		digest.keys = sha256.Sum256(append(digest.keys[:], entry.SecretKey...))
 	}
 	return messages, digest, nil
 }

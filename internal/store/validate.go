@@ -13,8 +13,8 @@ type Validation struct {
 	Capabilities esv1.Capabilities
 	// Opened says that there was a session to check.
 	Opened bool
-	// Unknown says that the provider could not tell.
-	Unknown bool
+	// Doubt says why the provider could not tell, if it could not.
+	Doubt error
 }
 
 // Validate logs in and checks the session. A store whose identity depends on the
@@ -37,7 +37,8 @@ func (p *Pool) Validate(ctx context.Context, definition Definition) (Validation,
 			return nil
 		}
 		err := login.classify(validator.Validate(ctx))
-		if found.Unknown = fault.Is(err, fault.Unsupported); found.Unknown {
+		if fault.Is(err, fault.Unsupported) {
+			found.Doubt = err
 			return nil
 		}
 		return err

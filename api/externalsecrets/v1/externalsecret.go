@@ -157,19 +157,8 @@ type ManifestReference struct {
 
 // ExternalSecretStatus is the outcome of the last sync.
 type ExternalSecretStatus struct {
-	// ObservedGeneration is the generation that this status describes.
-	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// Conditions holds the Ready condition.
-	Conditions []Condition `json:"conditions,omitempty"`
-	// RefreshTime is when the last good sync began.
-	// +nullable
-	RefreshTime metav1.Time `json:"refreshTime,omitzero"`
-	// SyncedResourceVersion is the generation and a digest of the metadata at the last good sync.
-	SyncedResourceVersion string `json:"syncedResourceVersion,omitempty"`
-	// SyncedSpec is a digest of the spec, without defaults, at the last good sync.
-	SyncedSpec string `json:"syncedSpec,omitempty"`
-	// SyncedInputs is a digest of the versions of the cluster objects that the last good sync read.
-	SyncedInputs string `json:"syncedInputs,omitempty"`
+	SyncStatus `json:",inline"`
+
 	// Binding names the target Secret, for servicebinding.io.
 	Binding corev1.LocalObjectReference `json:"binding,omitzero"`
 	// Sources are the remote secrets that the target holds.

@@ -15,25 +15,12 @@ const (
 
 // PushSecretStatus is the outcome of the last sync, and the record of what was pushed.
 type PushSecretStatus struct {
-	// ObservedGeneration is the generation that this status describes.
-	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// Conditions holds the Ready condition.
-	Conditions []esv1.Condition `json:"conditions,omitempty"`
-	// RefreshTime is when the last good sync began.
-	// +nullable
-	RefreshTime metav1.Time `json:"refreshTime,omitzero"`
-	// SyncedResourceVersion is the generation and a digest of the metadata at the last good sync.
-	SyncedResourceVersion string `json:"syncedResourceVersion,omitempty"`
-	// SyncedSpec is a digest of the spec, without defaults, at the last good sync.
-	SyncedSpec string `json:"syncedSpec,omitempty"`
-	// SyncedInputs is a digest of the versions of the cluster objects that the last good sync read.
-	SyncedInputs string `json:"syncedInputs,omitempty"`
+	esv1.SyncStatus `json:",inline"`
+
 	// SyncedPushSecrets holds the entries that were pushed, by store and then by remote key and property.
 	SyncedPushSecrets map[string]map[string]PushSecretData `json:"syncedPushSecrets,omitempty"`
 	// Claims are the remote values that this object holds or is about to write.
 	Claims []Claim `json:"claims,omitempty"`
-	// SourceMissingSince is when the source Secret was first found absent.
-	SourceMissingSince *metav1.Time `json:"sourceMissingSince,omitempty"`
 }
 
 // ClaimState says how far the write behind a claim got.
@@ -61,4 +48,6 @@ type Claim struct {
 	State ClaimState `json:"state,omitempty"`
 	// Since is when the claim was made.
 	Since metav1.MicroTime `json:"since,omitzero"`
+	// MissingSince is when the source of the value was first found absent. The value is deleted after a grace period.
+	MissingSince *metav1.Time `json:"missingSince,omitempty"`
 }

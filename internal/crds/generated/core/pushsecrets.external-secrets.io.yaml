@@ -594,6 +594,11 @@ spec:
                       description: Identity is a digest that names the remote secret,
                         whichever store leads to it.
                       type: string
+                    missingSince:
+                      description: MissingSince is when the source of the value was
+                        first found absent. The value is deleted after a grace period.
+                      format: date-time
+                      type: string
                     property:
                       description: Property is the member. Unset means the whole value.
                       type: string
@@ -653,11 +658,6 @@ spec:
                 description: RefreshTime is when the last good sync began.
                 format: date-time
                 nullable: true
-                type: string
-              sourceMissingSince:
-                description: SourceMissingSince is when the source Secret was first
-                  found absent.
-                format: date-time
                 type: string
               syncedInputs:
                 description: SyncedInputs is a digest of the versions of the cluster

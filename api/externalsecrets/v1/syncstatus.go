@@ -1,0 +1,20 @@
+package v1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// SyncStatus is the part of a status that ExternalSecret and PushSecret share.
+type SyncStatus struct {
+	// ObservedGeneration is the generation that this status describes.
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// Conditions holds the Ready condition.
+	Conditions []Condition `json:"conditions,omitempty"`
+	// RefreshTime is when the last good sync began.
+	// +nullable
+	RefreshTime metav1.Time `json:"refreshTime,omitzero"`
+	// SyncedResourceVersion is the generation and a digest of the metadata at the last good sync.
+	SyncedResourceVersion string `json:"syncedResourceVersion,omitempty"`
+	// SyncedSpec is a digest of the spec, without defaults, at the last good sync.
+	SyncedSpec string `json:"syncedSpec,omitempty"`
+	// SyncedInputs is a digest of the versions of the cluster objects that the last good sync read.
+	SyncedInputs string `json:"syncedInputs,omitempty"`
+}

@@ -1,0 +1,71 @@
+// Command keyferry keeps secrets in step between Kubernetes and secret stores.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	_ "time/tzdata" // The image has no zone files, and templates may name a zone.
+
+	"github.com/keyferry/keyferry/internal/cli"
+	"github.com/keyferry/keyferry/internal/cloud/gcpauth"
+	"github.com/keyferry/keyferry/internal/crossplane"
+	"github.com/keyferry/keyferry/internal/provider/aws"
+	"github.com/keyferry/keyferry/internal/provider/azurekv"
+	"github.com/keyferry/keyferry/internal/provider/fake"
+	"github.com/keyferry/keyferry/internal/provider/gcpsm"
+	"github.com/keyferry/keyferry/internal/provider/kubernetes"
+	"github.com/keyferry/keyferry/internal/provider/vault"
+	"github.com/keyferry/keyferry/internal/provider/webhook"
+	"github.com/keyferry/keyferry/internal/store/driver"
+)
+
+// version is set by the linker.
+var version string
+
+// providers is the one table of providers.
+func providers(secretManager *gcpsm.Connector) []driver.Provider {
+	return []driver.Provider{
+		aws.Provider(),
+		azurekv.Provider(),
+		fake.Provider(),
+		secretManager.Provider(),
+		kubernetes.Provider(),
+		vault.OpenBaoProvider(),
+		vault.Provider(),
+		webhook.Provider(),
+	}
+}
+
+func build() cli.Build {
+	// Stores and Crossplane's kinds share one Connector, and so one budget for Google's quota.
+	var shared *gcpsm.Connector
+	secretManager := func(flags cli.ProviderFlags) *gcpsm.Connector {
+		if shared == nil {
+			shared = gcpsm.NewConnector(gcpsm.Options{Endpoint: flags.GCPEndpoint})
+		}
+		return shared
+	}
+	return cli.Build{
+		Version:   version,
+		Providers: func(flags cli.ProviderFlags) []driver.Provider { return providers(secretManager(flags)) },
+		Crossplane: func(flags cli.ProviderFlags) crossplane.Connect {
+			connector := secretManager(flags)
+			return func(identity *gcpauth.Source, calls driver.Calls) (crossplane.Service, error) {
+				return connector.Connect(identity, "", calls)
+			}
+		},
+	}
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+	if err := cli.NewCommand(build()).ExecuteContext(ctx); err != nil {
+		fmt.Fprintln(os.Stderr, "keyferry:", err)
+		os.Exit(1)
+	}
+}

@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/keyferry/keyferry/internal/operator"
+)
+
+const (
+	defaultClass = "default"
+	defaultLease = "external-secrets-controller"
+)
+
+// runFlags are the flags of `keyferry run`. Those that External Secrets Operator has keep its names.
+type runFlags struct {
+	operator.Options
+	kube        kubeFlags
+	logging     logFlags
+	providers   ProviderFlags
+	crossplane  bool
+	clientQPS   float32
+	clientBurst int
+}
+
+func newRunCommand(build Build) *cobra.Command {
+	flags := &runFlags{}
+	command := &cobra.Command{
+		Use:   "run",
+		Short: "Run the operator",
+		Example: `  keyferry run
+  keyferry run --kubeconfig ~/.kube/staging --namespace team-a,team-b`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return flags.run(command, build) },
+	}
+	flags.kube.bind(command.Flags())
+	flags.logging.bind(command.Flags())
+	flags.bindScope(command.Flags())
+	flags.bindBehaviour(command.Flags())
+	flags.bindProcess(command.Flags())
+	return command
+}
+
+func (f *runFlags) bindScope(flags *pflag.FlagSet) {
+	flags.StringVar(&f.Class, "controller-class", defaultClass, "serve the stores whose spec.controller is this, or empty")
+	flags.StringSliceVar(&f.Namespaces, "namespace", nil, "serve only these namespaces; the default is all")
+	flags.BoolVar(&f.SecretStores, "enable-secret-store-reconciler", true, "validate SecretStores")
+	flags.BoolVar(&f.ClusterSecretStores, "enable-cluster-store-reconciler", true, "serve ClusterSecretStores")
+	flags.BoolVar(&f.ClusterExternalSecrets, "enable-cluster-external-secret-reconciler", true, "serve ClusterExternalSecrets")
+	flags.BoolVar(&f.PushSecrets, "enable-push-secret-reconciler", true, "serve PushSecrets")
+	flags.BoolVar(&f.ClusterPushSecrets, "enable-cluster-push-secret-reconciler", true, "serve ClusterPushSecrets")
+	flags.BoolVar(&f.crossplane, "enable-crossplane", false, "serve Crossplane's GCP Secret, SecretVersion and ProviderConfig; stop Crossplane's provider first")
+}
+
+func (f *runFlags) bindBehaviour(flags *pflag.FlagSet) {
+	flags.BoolVar(&f.FloodGate, "enable-flood-gate", true, "keep ExternalSecrets off a store that is not Ready")
+	flags.BoolVar(&f.GenericTargets, "unsafe-allow-generic-targets", false, "let an ExternalSecret write an object that is not a Secret")
+	flags.DurationVar(&f.StoreInterval, "store-requeue-interval", 5*time.Minute, "how often a store with no refreshInterval is validated")
+	flags.DurationVar(&f.SourceGrace, "push-source-grace-period", 5*time.Minute, "how long a PushSecret's source must be absent before deletionPolicy Delete acts")
+	flags.StringVar(&f.LeftDelimiter, "template-left-delimiter", "{{", "what opens an action in a template")
+	flags.StringVar(&f.RightDelimiter, "template-right-delimiter", "}}", "what closes an action in a template")
+	flags.StringSliceVar(&f.OperatorIdentity.Servers, "operator-identity-servers", nil, "servers, as URLs or *, to which a namespaced store may send the operator's own credentials")
+	flags.StringVar(&f.providers.GCPEndpoint, "gcp-endpoint", "", "HOST:PORT of a private endpoint for GCP Secret Manager")
+}
+
+func (f *runFlags) bindProcess(flags *pflag.FlagSet) {
+	flags.IntVar(&f.Concurrency, "concurrent", 16, "how many objects of a kind are synced at a time, not counting those that wait for a slow store")
+	flags.Float32Var(&f.clientQPS, "client-qps", 0, "limit on requests a second to the API server; the default is none")
+	flags.IntVar(&f.clientBurst, "client-burst", 100, "the burst that --client-qps allows")
+	flags.StringVar(&f.Metrics.BindAddress, "metrics-addr", ":8080", "where /metrics is served; 0 for nowhere")
+	flags.BoolVar(&f.ExtendedMetricLabels, "enable-extended-metric-labels", false, "add an object's app.kubernetes.io labels to its metrics")
+	flags.StringVar(&f.LiveAddr, "live-addr", ":8082", "where /healthz and /readyz are served; 0 for nowhere")
+	flags.BoolVar(&f.Election.Enabled, "enable-leader-election", false, "let one of several replicas work while the others stand by")
+	flags.StringVar(&f.Election.ID, "leader-election-id", "", "name of the Lease; the default is "+defaultLease+", followed by any other class than the default")
+	flags.StringVar(&f.Election.Namespace, "leader-election-namespace", "", "namespace of the Lease; the default is the pod's or the context's")
+	flags.DurationVar(&f.Election.LeaseDuration, "leader-election-lease-duration", 15*time.Second, "how long a standby waits for a leader that has died")
+	flags.DurationVar(&f.Election.RenewDeadline, "leader-election-renew-deadline", 10*time.Second, "how long a leader tries to renew before it gives up")
+	flags.DurationVar(&f.Election.RetryPeriod, "leader-election-retry-period", time.Second, "the wait between attempts to take or renew the Lease")
+}
+
+// complete checks the flags and fills in the defaults that depend on others.
+func (f *runFlags) complete() error {
+	if f.Concurrency < 1 {
+		return errors.New("--concurrent must be at least 1")
+	}
+	if err := f.OperatorIdentity.Check(); err != nil {
+		return fmt.Errorf("--operator-identity-servers: %w", err)
+	}
+	if err := f.providers.check(); err != nil {
+		return err
+	}
+	f.Namespaces = slices.Compact(slices.Sorted(slices.Values(f.Namespaces)))
+	if slices.Contains(f.Namespaces, "") {
+		return errors.New("--namespace has an empty name in its list")
+	}
+	if f.Election.ID == "" {
+		if f.Election.ID = defaultLease; f.Class != defaultClass && f.Class != "" {
+			f.Election.ID += "-" + f.Class
+		}
+	}
+	if f.Election.Namespace == "" {
+		f.Election.Namespace = f.kube.namespace()
+	}
+	return nil
+}
+
+func (f *runFlags) run(command *cobra.Command, build Build) error {
+	logger, err := f.logging.logger(command.ErrOrStderr())
+	if err != nil {
+		return err
+	}
+	log.SetLogger(logger)
+	klog.SetLogger(logger)
+	if err := f.complete(); err != nil {
+		return err
+	}
+	config, err := f.kube.config()
+	if err != nil {
+		return err
+	}
+	if f.clientQPS > 0 {
+		config.QPS, config.Burst = f.clientQPS, f.clientBurst
+	}
+	f.Providers = build.Providers(f.providers)
+	if f.crossplane {
+		f.Extras = append(f.Extras, operator.Crossplane(build.Crossplane(f.providers), f.Namespaces))
+	}
+	logger.Info("keyferry", "version", build.version())
+	return operator.Run(logr.NewContext(command.Context(), logger), config, f.Options)
+}

@@ -1,0 +1,122 @@
+// Package controller holds what the controllers of all kinds share. Each of them
+// is thin: it loads an object, calls pull or push, and reports.
+package controller
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/keyferry/keyferry/internal/controller/inventory"
+	"github.com/keyferry/keyferry/internal/controller/queue"
+	"github.com/keyferry/keyferry/internal/controller/report"
+	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/metrics"
+	"github.com/keyferry/keyferry/internal/refs"
+	"github.com/keyferry/keyferry/internal/render"
+	"github.com/keyferry/keyferry/internal/store"
+	"github.com/keyferry/keyferry/internal/template"
+)
+
+// Settings are the operator's flags that controllers read.
+type Settings struct {
+	Class       string
+	Concurrency int
+	// ClusterWide says that Namespaces and cluster-scoped kinds can be read.
+	ClusterWide bool
+
+	// Which kinds are reconciled.
+	SecretStores, ClusterSecretStores, ClusterExternalSecrets, PushSecrets, ClusterPushSecrets bool
+
+	FloodGate      bool
+	GenericTargets bool
+	StoreInterval  time.Duration
+	// SourceGrace is how long a push source must be absent before that counts.
+	SourceGrace                   time.Duration
+	LeftDelimiter, RightDelimiter string
+}
+
+// Env is what a controller is built from.
+type Env struct {
+	Settings
+	Manager manager.Manager
+	// Client reads our own kinds from the cache.
+	Client client.Client
+	// Core and Cluster read from the API server.
+	Core      corev1client.CoreV1Interface
+	Cluster   refs.Cluster
+	Inventory *inventory.Inventory
+	Hub       *queue.Hub
+	Pool      *store.Pool
+	Metrics   *metrics.Metrics
+	Events    *report.Broadcaster
+
+	queues []*queue.Queue
+}
+
+// NewQueue returns the queue of a kind, named in lower case, and has liveness look at it.
+func (e *Env) NewQueue(kind string, concurrency int) *queue.Queue {
+	e.queues = append(e.queues, queue.New(kind, concurrency))
+	return e.queues[len(e.queues)-1]
+}
+
+// Stalled reports whether any queue has stopped moving.
+func (e *Env) Stalled() bool {
+	return slices.ContainsFunc(e.queues, func(q *queue.Queue) bool { return q.Stalled(time.Now()) })
+}
+
+// NewReporter returns the reporter of a kind, named in lower case.
+func (e *Env) NewReporter(kind, eventSource string) *report.Reporter {
+	return &report.Reporter{Events: e.Events.Events(eventSource), Metrics: e.Metrics.Kind(kind)}
+}
+
+// Renderer returns the renderer of an object's templates.
+func (e *Env) Renderer(object client.Object) render.Renderer {
+	return render.Renderer{
+		Engine: template.Engine{LeftDelim: e.LeftDelimiter, RightDelim: e.RightDelimiter, Seed: string(object.GetUID())},
+		Refs:   refs.In(e.Cluster, object.GetNamespace()),
+	}
+}
+
+// Load copies an object out of the cache, and reports whether it is there.
+func (e *Env) Load(ctx context.Context, key types.NamespacedName, into client.Object) bool {
+	err := e.Client.Get(ctx, key, into)
+	if client.IgnoreNotFound(err) != nil && ctx.Err() == nil {
+		log.FromContext(ctx).Error(fault.FromKubernetes(err), "could not read the cache")
+	}
+	return err == nil
+}
+
+// Inputs follows the cluster objects that one sync reads, and sums up their versions.
+type Inputs struct {
+	*queue.Following
+	inventory *inventory.Inventory
+	versions  []byte
+}
+
+// Inputs starts following for an object. The caller must call Done.
+func (e *Env) Inputs(q *queue.Queue, key types.NamespacedName) *Inputs {
+	return &Inputs{Following: e.Hub.Follow(q, key), inventory: e.Inventory}
+}
+
+// Read adds Secrets, ConfigMaps or ServiceAccounts.
+func (i *Inputs) Read(objects ...refs.Object) {
+	for _, object := range objects {
+		i.Add(object)
+		i.Note(object.String(), i.inventory.Version(object))
+	}
+}
+
+// Note adds anything else whose change should cause a sync.
+func (i *Inputs) Note(name, version string) {
+	i.versions = append(i.versions, name+"@"+version+"\n"...)
+}
+
+// Digest sums up what was added.
+func (i *Inputs) Digest() string { return report.Digest(i.versions) }

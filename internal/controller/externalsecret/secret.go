@@ -1,0 +1,141 @@
+package externalsecret
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
+	"github.com/keyferry/keyferry/internal/controller"
+	"github.com/keyferry/keyferry/internal/marks"
+	"github.com/keyferry/keyferry/internal/pull"
+	"github.com/keyferry/keyferry/internal/refs"
+)
+
+type secretTarget struct {
+	*controller.Env
+	es     *esv1.ExternalSecret
+	object refs.Object
+}
+
+func (secretTarget) check() error { return nil }
+
+// bound is the Secret of the last good sync. It differs from the target after a rename.
+func (t secretTarget) bound() refs.Object {
+	bound := t.object
+	bound.Name = cmp.Or(t.es.Status.Binding.Name, bound.Name)
+	return bound
+}
+
+// get returns nil for an absent Secret.
+func (t secretTarget) get(ctx context.Context, name string) (*corev1.Secret, error) {
+	secret, err := t.Core.Secrets(t.es.Namespace).Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return secret, nil
+}
+
+// inspect believes good news from the inventory, and checks bad news, which may be only a lagging watch.
+func (t secretTarget) inspect(ctx context.Context) health {
+	if t.Inventory.Intact(t.object) {
+		return intact
+	}
+	secret, err := t.get(ctx, t.object.Name)
+	return healthOf(secret != nil, secret != nil && pull.SecretIntact(secret), err)
+}
+
+func (t secretTarget) write(ctx context.Context, r *run, fetched pull.Fetched, live bool) (pull.Outcome, error) {
+	var existing *corev1.Secret
+	// A first sync saves the read: creating a Secret that exists after all is a conflict.
+	if live || t.Inventory.Version(t.object) != "" || t.es.Status.Binding.Name != "" || t.es.Spec.Target.CreationPolicy == esv1.CreationPolicyMerge {
+		var err error
+		if existing, err = t.get(ctx, t.object.Name); err != nil {
+			return 0, failed("could not update secret", err)
+		}
+	}
+	plan, err := pull.PlanSecret(ctx, t.es, fetched, existing, t.Renderer(t.es))
+	if err != nil {
+		return 0, err
+	}
+	if err := t.carryOut(ctx, r, plan, existing); err != nil {
+		return 0, err
+	}
+	if plan.Outcome == pull.Synced {
+		if err := t.deleteRenamed(ctx, r); err != nil {
+			return 0, failed("could not delete orphaned secrets", err)
+		}
+		t.es.Status.Binding.Name = t.object.Name
+	}
+	return plan.Outcome, nil
+}
+
+func (t secretTarget) carryOut(ctx context.Context, r *run, plan pull.Plan[*corev1.Secret], existing *corev1.Secret) error {
+	secrets, manager := t.Core.Secrets(t.es.Namespace), marks.FieldManager(t.es.Name)
+	switch plan.Action {
+	case pull.Create:
+		if _, err := secrets.Create(ctx, plan.Object, metav1.CreateOptions{FieldManager: manager}); err != nil {
+			return failed("could not update secret", err)
+		}
+		r.announce(ctx, esv1.ReasonCreated, "secret created")
+	case pull.Update:
+		if _, err := secrets.Update(ctx, plan.Object, metav1.UpdateOptions{FieldManager: manager}); err != nil {
+			return failed("could not update secret", err)
+		}
+		r.announce(ctx, esv1.ReasonUpdated, "secret updated")
+	case pull.Delete:
+		if existing.DeletionTimestamp != nil {
+			return nil
+		}
+		if err := secrets.Delete(ctx, existing.Name, exactly(existing)); client.IgnoreNotFound(err) != nil {
+			return failed("could not delete secret", err)
+		}
+		r.announce(ctx, esv1.ReasonDeleted, messageDeleted)
+	}
+	return nil
+}
+
+// deleteRenamed deletes the Secrets that this ExternalSecret made under earlier names, now that the new one exists.
+func (t secretTarget) deleteRenamed(ctx context.Context, r *run) error {
+	if t.bound() == t.object || t.es.Spec.Target.CreationPolicy != esv1.CreationPolicyOwner {
+		return nil
+	}
+	secrets := t.Core.Secrets(t.es.Namespace)
+	made, err := secrets.List(ctx, metav1.ListOptions{LabelSelector: marks.CreatedByLabel + " in (" + strings.Join(marks.CreatedBy(t.es), ",") + ")"})
+	if err != nil {
+		return err
+	}
+	// The oldest releases set no such label.
+	if !slices.ContainsFunc(made.Items, func(secret corev1.Secret) bool { return secret.Name == t.bound().Name }) {
+		previous, err := t.get(ctx, t.bound().Name)
+		if err != nil {
+			return err
+		}
+		if previous != nil {
+			made.Items = append(made.Items, *previous)
+		}
+	}
+	for i := range made.Items {
+		if old := &made.Items[i]; old.Name != t.object.Name && pull.Controls(t.es, old) {
+			if err := secrets.Delete(ctx, old.Name, exactly(old)); err != nil && !apierrors.IsNotFound(err) {
+				return err
+			}
+			r.announce(ctx, esv1.ReasonDeleted, "secret deleted because it was orphaned")
+		}
+	}
+	return nil
+}
+
+func (t secretTarget) deleteOwned(ctx context.Context) error {
+	secret, err := t.get(ctx, t.object.Name)
+	if secret != nil && metav1.IsControlledBy(secret, t.es) {
+		err = client.IgnoreNotFound(t.Core.Secrets(secret.Namespace).Delete(ctx, secret.Name, exactly(secret)))
+	}
+	return failed("could not delete secret", err)
+}

@@ -1,0 +1,68 @@
+package externalsecret
+
+import (
+	"context"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
+	"github.com/keyferry/keyferry/internal/controller"
+	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/pull"
+	"github.com/keyferry/keyferry/internal/refs"
+)
+
+// target is the Secret or other object that an ExternalSecret writes.
+type target interface {
+	// check says why the target cannot be used, if it cannot.
+	check() error
+	inspect(ctx context.Context) health
+	// write plans and makes the one write. live is set when the cache has proved stale.
+	write(ctx context.Context, r *run, fetched pull.Fetched, live bool) (pull.Outcome, error)
+	// deleteOwned deletes the target if this very ExternalSecret controls it.
+	deleteOwned(ctx context.Context) error
+}
+
+type health uint8
+
+const (
+	intact health = iota
+	absent
+	drifted
+)
+
+// healthOf counts a target that cannot be read as drifted, so that the sync reports why.
+func healthOf(exists, isIntact bool, err error) health {
+	switch {
+	case err == nil && !exists:
+		return absent
+	case err == nil && isIntact:
+		return intact
+	}
+	return drifted
+}
+
+// targetOf also follows the target, unless inputs is nil.
+func (r *reconciler) targetOf(es *esv1.ExternalSecret, inputs *controller.Inputs) target {
+	if es.Spec.Target.Manifest != nil {
+		return newManifestTarget(r.Env, es, inputs)
+	}
+	secret := secretTarget{Env: r.Env, es: es, object: refs.Object{Kind: refs.Secret, Namespace: es.Namespace, Name: pull.TargetName(es)}}
+	if inputs != nil {
+		inputs.Add(secret.object)
+	}
+	return secret
+}
+
+// exactly makes a deletion hold only for the object as it was read.
+func exactly(object metav1.Object) metav1.DeleteOptions {
+	return metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: new(object.GetUID()), ResourceVersion: new(object.GetResourceVersion())}}
+}
+
+// failed classifies an error of the API server, and puts ESO's summary in front.
+func failed(summary string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fault.Wrap(fault.FromKubernetes(err), "%s", summary)
+}

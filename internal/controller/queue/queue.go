@@ -1,0 +1,186 @@
+// Package queue runs the work of one kind: edits ahead of timers, and slow work out of the way of the rest.
+package queue
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/keyferry/keyferry/internal/fault"
+)
+
+// Priority orders work that is ready.
+type Priority int
+
+// The priorities.
+const (
+	// Routine is for timers, retries and what has not changed since the last run.
+	Routine Priority = iota
+	// Bulk is for real changes that come many at a time.
+	Bulk
+	// Urgent is for a change that someone may be waiting for.
+	Urgent
+)
+
+const (
+	// Work that takes longer than this is waiting for a store, and gives up its slot.
+	slowAfter = 500 * time.Millisecond
+	// workersPerSlot bounds how much slow work can be under way.
+	workersPerSlot = 16
+	// Deadline bounds one run.
+	Deadline   = 5 * time.Minute
+	panicRetry = time.Minute
+)
+
+// Item is one run's work.
+type Item struct {
+	types.NamespacedName
+	// Since is no earlier than the latest event that asked for this run.
+	Since time.Time
+}
+
+// Worker handles one object and returns when to look at it again; zero means only on an event.
+type Worker func(ctx context.Context, item Item) time.Duration
+
+// Queue is the work queue of one kind. It takes work before it is started.
+type Queue struct {
+	name  string
+	inner priorityqueue.PriorityQueue[reconcile.Request]
+	slots chan struct{}
+
+	mu      sync.Mutex
+	asked   map[types.NamespacedName]time.Time
+	running map[types.NamespacedName]*run
+	// moved is when a run last began or ended; zero until the first.
+	moved time.Time
+}
+
+type run struct {
+	began   time.Time
+	release func()
+	slow    *time.Timer
+	cancel  context.CancelFunc
+}
+
+// New returns a queue that runs about this many objects at a time.
+func New(name string, concurrency int) *Queue {
+	return &Queue{
+		name:    name,
+		inner:   priorityqueue.New[reconcile.Request](name),
+		slots:   make(chan struct{}, concurrency),
+		asked:   map[types.NamespacedName]time.Time{},
+		running: map[types.NamespacedName]*run{},
+	}
+}
+
+// Add asks for a run.
+func (q *Queue) Add(key types.NamespacedName, priority Priority) {
+	q.mu.Lock()
+	q.asked[key] = time.Now()
+	q.mu.Unlock()
+	q.inner.AddWithOpts(priorityqueue.AddOpts{Priority: new(int(priority))}, reconcile.Request{NamespacedName: key})
+}
+
+// Cancel ends the run of an object that is being deleted.
+func (q *Queue) Cancel(key types.NamespacedName) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if current := q.running[key]; current != nil && current.cancel != nil {
+		current.cancel()
+	}
+}
+
+// Stalled reports whether a run has outlived its deadline, or work waits and nothing moves.
+func (q *Queue) Stalled(now time.Time) bool {
+	const patience = Deadline + time.Minute
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, current := range q.running {
+		if now.Sub(current.began) > patience {
+			return true
+		}
+	}
+	if q.moved.IsZero() || now.Sub(q.moved) <= patience {
+		return false
+	}
+	for _, at := range q.asked {
+		if now.Sub(at) > patience {
+			return true
+		}
+	}
+	return false
+}
+
+// Run has the manager run the queue while it leads.
+func (q *Queue) Run(mgr manager.Manager, work Worker) error {
+	_, err := controller.New(q.name, mgr, controller.Options{
+		MaxConcurrentReconciles: cap(q.slots) * workersPerSlot,
+		NewQueue: func(string, workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request] {
+			return slotted{PriorityQueue: q.inner, queue: q}
+		},
+		Reconciler: reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+			return reconcile.Result{RequeueAfter: q.handle(ctx, request.NamespacedName, work), Priority: new(int(Routine))}, nil
+		}),
+	})
+	return err
+}
+
+func (q *Queue) handle(ctx context.Context, key types.NamespacedName, work Worker) (next time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, Deadline)
+	defer cancel()
+	q.mu.Lock()
+	q.running[key].cancel = cancel
+	since, asked := q.asked[key]
+	delete(q.asked, key)
+	q.mu.Unlock()
+	if !asked {
+		since = time.Now()
+	}
+	if err := fault.Guard(func() error { next = work(ctx, Item{NamespacedName: key, Since: since}); return nil }); err != nil {
+		log.FromContext(ctx).Error(err, "the run was abandoned")
+		return panicRetry
+	}
+	return next
+}
+
+// slotted hands out work only while a slot is free, so that what waits keeps its order.
+type slotted struct {
+	priorityqueue.PriorityQueue[reconcile.Request]
+	queue *Queue
+}
+
+func (s slotted) GetWithPriority() (reconcile.Request, int, bool) {
+	q := s.queue
+	q.slots <- struct{}{}
+	release := sync.OnceFunc(func() { <-q.slots })
+	request, priority, shutdown := s.PriorityQueue.GetWithPriority()
+	if shutdown {
+		release()
+		return request, priority, true
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.moved = time.Now()
+	q.running[request.NamespacedName] = &run{began: q.moved, release: release, slow: time.AfterFunc(slowAfter, release)}
+	return request, priority, false
+}
+
+func (s slotted) Done(request reconcile.Request) {
+	q := s.queue
+	q.mu.Lock()
+	finished := q.running[request.NamespacedName]
+	delete(q.running, request.NamespacedName)
+	q.moved = time.Now()
+	q.mu.Unlock()
+	s.PriorityQueue.Done(request)
+	finished.slow.Stop()
+	finished.release()
+}

@@ -1,0 +1,135 @@
+package report
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"hash/maphash"
+	"maps"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
+	"github.com/keyferry/keyferry/internal/marks"
+	"github.com/keyferry/keyferry/internal/schedule"
+)
+
+const (
+	// quietFor is how long refreshTime stands still while refreshes bring no news.
+	quietFor  = time.Minute
+	maxJitter = time.Minute
+)
+
+// Clock remembers the last good sync of each object, which refreshTime may lag behind. The zero value is ready.
+type Clock struct {
+	mu   sync.Mutex
+	last map[types.NamespacedName]time.Time
+}
+
+// Forget drops an object that is gone.
+func (c *Clock) Forget(key types.NamespacedName) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.last, key)
+}
+
+// Progress compares an ExternalSecret or PushSecret with what its last good sync saw.
+type Progress struct {
+	clock  *Clock
+	object client.Object
+	status *esv1.SyncStatus
+	policy schedule.Policy
+	// spec and inputs are the digests as of now.
+	spec, inputs string
+}
+
+// Track starts comparing. spec is the normalised spec, and inputs a digest of the cluster objects that it reads.
+func Track[Spec any](clock *Clock, object client.Object, spec *Spec, status *esv1.SyncStatus, policy schedule.Policy, inputs string) *Progress {
+	annotations := maps.Clone(object.GetAnnotations())
+	delete(annotations, corev1.LastAppliedConfigAnnotation)
+	if len(annotations) == 0 {
+		annotations = nil
+	}
+	text, _ := json.Marshal([]any{spec, object.GetLabels(), annotations})
+	return &Progress{clock: clock, object: object, status: status, policy: policy, spec: Digest(text), inputs: inputs}
+}
+
+// Digest shortens text that holds no secret value to a mark for a status.
+func Digest(text []byte) string {
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:8])
+}
+
+// State is what has happened since the last good sync.
+func (p *Progress) State() schedule.State {
+	state := schedule.State{
+		LastSync:      p.status.RefreshTime.Time,
+		Edited:        p.status.SyncedSpec != p.spec && !marks.IsSyncedVersion(p.object, p.status.SyncedResourceVersion),
+		Failing:       Ready(p.status.Conditions).Status != corev1.ConditionTrue,
+		InputsChanged: p.status.SyncedInputs != "" && p.status.SyncedInputs != p.inputs,
+	}
+	p.clock.mu.Lock()
+	defer p.clock.mu.Unlock()
+	if last := p.clock.last[client.ObjectKeyFromObject(p.object)]; !state.LastSync.IsZero() && last.After(state.LastSync) {
+		state.LastSync = last
+	}
+	return state
+}
+
+// Due returns why a sync is due, if it is.
+func (p *Progress) Due() schedule.Cause { return p.policy.Due(p.State(), time.Now()) }
+
+// Idle notes that the object was looked at and needs no sync. One that another
+// operator synced gets the digests that later changes are told by.
+func (p *Progress) Idle() {
+	p.status.ObservedGeneration = p.object.GetGeneration()
+	if !p.State().Edited {
+		if p.status.SyncedSpec == p.spec {
+			p.status.SyncedResourceVersion = marks.SyncedVersion(p.object)
+		}
+		p.status.SyncedSpec = p.spec
+	}
+	if p.status.SyncedInputs == "" {
+		p.status.SyncedInputs = p.inputs
+	}
+}
+
+// Synced notes a good sync. news is asked last whether there is anything else to tell.
+func (p *Progress) Synced(began time.Time, news func() bool) {
+	p.status.ObservedGeneration = p.object.GetGeneration()
+	p.status.SyncedResourceVersion, p.status.SyncedSpec, p.status.SyncedInputs = marks.SyncedVersion(p.object), p.spec, p.inputs
+	if age := began.Sub(p.status.RefreshTime.Time); age >= quietFor || age < 0 || news() {
+		p.status.RefreshTime = metav1.NewTime(began).Rfc3339Copy()
+	}
+	p.clock.mu.Lock()
+	defer p.clock.mu.Unlock()
+	if p.clock.last == nil {
+		p.clock.last = map[types.NamespacedName]time.Time{}
+	}
+	p.clock.last[client.ObjectKeyFromObject(p.object)] = began
+}
+
+var jitterSeed = maphash.MakeSeed()
+
+// Next returns the wait until the timer, with up to a tenth added so that objects made together drift apart.
+func (p *Progress) Next() time.Duration {
+	wait := p.policy.Next(p.State(), time.Now())
+	spread := min(p.policy.Interval/10, maxJitter)
+	if wait == 0 || spread <= 0 || p.policy.Windows != nil {
+		return wait
+	}
+	return wait + time.Duration(maphash.String(jitterSeed, string(p.object.GetUID()))%uint64(spread))
+}
+
+// Sooner returns the shorter of two waits, where zero means never.
+func Sooner(a, b time.Duration) time.Duration {
+	if a == 0 || b == 0 {
+		return max(a, b)
+	}
+	return min(a, b)
+}

@@ -1,0 +1,138 @@
+// Package report turns the result of a run into a condition, an event, a metric and a retry.
+package report
+
+import (
+	"context"
+	"encoding/json"
+	"sync"
+	"time"
+
+	apiequality "k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/keyferry/keyferry/internal/controller/inventory"
+	"github.com/keyferry/keyferry/internal/fault"
+)
+
+// writeTimeout is the time that a status gets even after its run was cancelled.
+const writeTimeout = 10 * time.Second
+
+// Status is a pointer to the status of a kind.
+type Status[S any] interface {
+	*S
+	DeepCopy() *S
+}
+
+// Statuses writes the statuses of one kind, and only when there is news. It remembers
+// each until the cache has it, so that a run never acts on the status before the last.
+type Statuses[S any, P Status[S]] struct {
+	Client client.Client
+
+	mu     sync.Mutex
+	latest map[types.NamespacedName]remembered[S]
+}
+
+type remembered[S any] struct {
+	uid    types.UID
+	status *S
+	// version is the resourceVersion that holds it, or empty if the write failed.
+	version string
+}
+
+// Draft is the status of one object during a run.
+type Draft[S any, P Status[S]] struct {
+	statuses *Statuses[S, P]
+	object   client.Object
+	status   P
+	stored   *S
+}
+
+// Begin brings the status of a cached object up to date. status must point into the object.
+func (s *Statuses[S, P]) Begin(object client.Object, status P) *Draft[S, P] {
+	draft := &Draft[S, P]{statuses: s, object: object, status: status}
+	s.Seen(object)
+	s.mu.Lock()
+	latest, ahead := s.latest[client.ObjectKeyFromObject(object)]
+	s.mu.Unlock()
+	if ahead {
+		*status = *P(latest.status).DeepCopy()
+	}
+	if !ahead || latest.version != "" {
+		draft.stored = status.DeepCopy()
+	}
+	return draft
+}
+
+// Seen drops what is remembered of an object once the cache has caught up.
+func (s *Statuses[S, P]) Seen(cached client.Object) {
+	key := client.ObjectKeyFromObject(cached)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	latest, ok := s.latest[key]
+	if ok && (latest.uid != cached.GetUID() || (latest.version != "" && !inventory.IsOlder(cached.GetResourceVersion(), latest.version))) {
+		delete(s.latest, key)
+	}
+}
+
+// Forget drops what is remembered of an object that is gone.
+func (s *Statuses[S, P]) Forget(key types.NamespacedName) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.latest, key)
+}
+
+// Changed reports whether Save would write.
+func (d *Draft[S, P]) Changed() bool {
+	return d.stored == nil || !apiequality.Semantic.DeepEqual(d.stored, (*S)(d.status))
+}
+
+// Save writes the status if it has changed. An object that is gone is no error.
+func (d *Draft[S, P]) Save(ctx context.Context) error {
+	if !d.Changed() {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
+	defer cancel()
+	latest := remembered[S]{uid: d.object.GetUID(), status: d.status.DeepCopy()}
+	// No resourceVersion: what was done is true whatever has happened to the spec since.
+	written, err := patch(d.statuses.Client, d.object, func(target client.Object, patch client.Patch) error {
+		return d.statuses.Client.Status().Patch(ctx, target, patch)
+	}, operation{"add", "/status", d.status})
+	if err == nil {
+		latest.version, d.stored = written.ResourceVersion, latest.status
+	}
+	d.statuses.mu.Lock()
+	defer d.statuses.mu.Unlock()
+	if d.statuses.latest == nil {
+		d.statuses.latest = map[types.NamespacedName]remembered[S]{}
+	}
+	d.statuses.latest[client.ObjectKeyFromObject(d.object)] = latest
+	if err == nil || apierrors.IsNotFound(err) {
+		return nil
+	}
+	return fault.Wrap(fault.FromKubernetes(err), "writing the status")
+}
+
+type operation struct {
+	Op    string `json:"op"`
+	Path  string `json:"path"`
+	Value any    `json:"value"`
+}
+
+// patch sends a JSON patch that holds only for this very object, and asks for no more than its metadata back.
+func patch(c client.Client, object client.Object, send func(client.Object, client.Patch) error, operations ...operation) (*metav1.PartialObjectMetadata, error) {
+	kind, err := c.GroupVersionKindFor(object)
+	if err != nil {
+		return nil, err
+	}
+	body, err := json.Marshal(append([]operation{{"test", "/metadata/uid", object.GetUID()}}, operations...))
+	if err != nil {
+		return nil, err
+	}
+	target := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: object.GetNamespace(), Name: object.GetName()}}
+	target.SetGroupVersionKind(kind)
+	return target, send(target, client.RawPatch(types.JSONPatchType, body))
+}

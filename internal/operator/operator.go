@@ -1,0 +1,183 @@
+// Package operator assembles the controllers into the process that `keyferry run` is.
+package operator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
+	esv1alpha1 "github.com/keyferry/keyferry/api/externalsecrets/v1alpha1"
+	"github.com/keyferry/keyferry/internal/controller"
+	"github.com/keyferry/keyferry/internal/controller/externalsecret"
+	"github.com/keyferry/keyferry/internal/controller/fanout"
+	"github.com/keyferry/keyferry/internal/controller/inventory"
+	"github.com/keyferry/keyferry/internal/controller/pushsecret"
+	"github.com/keyferry/keyferry/internal/controller/queue"
+	"github.com/keyferry/keyferry/internal/controller/report"
+	"github.com/keyferry/keyferry/internal/controller/stores"
+	"github.com/keyferry/keyferry/internal/metrics"
+	"github.com/keyferry/keyferry/internal/refs"
+	"github.com/keyferry/keyferry/internal/store"
+	"github.com/keyferry/keyferry/internal/store/driver"
+)
+
+const (
+	// drainTimeout is how long runs get to write their status after SIGTERM.
+	drainTimeout = 15 * time.Second
+	// revokeTimeout is how long sessions then get to revoke their tokens.
+	revokeTimeout = 3 * time.Second
+)
+
+// Options are the flags of `keyferry run`.
+type Options struct {
+	controller.Settings
+	Providers        []driver.Provider
+	OperatorIdentity driver.OperatorIdentity
+	// Namespaces is empty for all.
+	Namespaces []string
+
+	Metrics              metricsserver.Options
+	ExtendedMetricLabels bool
+	LiveAddr             string
+	Election             Election
+
+	// Extras are controllers beyond those of external-secrets.io.
+	Extras []Setup
+}
+
+// Setup adds a controller.
+type Setup func(ctx context.Context, env *controller.Env) error
+
+// Election configures leader election.
+type Election struct {
+	Enabled                                   bool
+	ID, Namespace                             string
+	LeaseDuration, RenewDeadline, RetryPeriod time.Duration
+}
+
+// Run runs the operator until ctx ends.
+func Run(ctx context.Context, config *rest.Config, options Options) error {
+	if err := preflight(ctx, config, &options); err != nil {
+		return err
+	}
+	mgr, err := newManager(config, options)
+	if err != nil {
+		return fmt.Errorf("could not start: %w", err)
+	}
+	env, err := newEnv(mgr, options)
+	if err != nil {
+		return err
+	}
+	defer env.Events.Shutdown()
+	defer func() {
+		closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), revokeTimeout)
+		defer cancel()
+		env.Pool.Close(closing)
+	}()
+	for _, setup := range setups(env, options) {
+		if err := setup(ctx, env); err != nil {
+			return fmt.Errorf("could not set up a controller: %w", err)
+		}
+	}
+	if err := addProbes(mgr, env); err != nil {
+		return err
+	}
+	log.FromContext(ctx).Info("starting", "class", options.Class, "namespaces", options.Namespaces)
+	return mgr.Start(ctx)
+}
+
+func setups(env *controller.Env, options Options) []Setup {
+	all := []Setup{stores.Setup, externalsecret.Setup}
+	for _, optional := range []struct {
+		on    bool
+		setup Setup
+	}{
+		{env.ClusterWide, func(ctx context.Context, env *controller.Env) error { return env.WatchNamespaces(ctx) }},
+		{env.PushSecrets, pushsecret.Setup},
+		{env.ClusterExternalSecrets, fanout.SetupExternalSecrets},
+		{env.ClusterPushSecrets, fanout.SetupPushSecrets},
+	} {
+		if optional.on {
+			all = append(all, optional.setup)
+		}
+	}
+	return append(all, options.Extras...)
+}
+
+func newManager(config *rest.Config, options Options) (manager.Manager, error) {
+	scheme := runtime.NewScheme()
+	if err := errors.Join(corev1.AddToScheme(scheme), esv1.AddToScheme(scheme), esv1alpha1.AddToScheme(scheme)); err != nil {
+		return nil, err
+	}
+	caching := cache.Options{DefaultTransform: cache.TransformStripManagedFields(), ReaderFailOnMissingInformer: true, SyncPeriod: new(time.Duration(0))}
+	if len(options.Namespaces) > 0 {
+		caching.DefaultNamespaces = map[string]cache.Config{}
+	}
+	for _, namespace := range options.Namespaces {
+		caching.DefaultNamespaces[namespace] = cache.Config{}
+	}
+	election := options.Election
+	return manager.New(config, manager.Options{
+		Scheme:                  scheme,
+		Cache:                   caching,
+		Client:                  client.Options{FieldOwner: "keyferry"},
+		Metrics:                 options.Metrics,
+		HealthProbeBindAddress:  options.LiveAddr,
+		GracefulShutdownTimeout: new(drainTimeout),
+
+		LeaderElection:                election.Enabled,
+		LeaderElectionID:              election.ID,
+		LeaderElectionNamespace:       election.Namespace,
+		LeaderElectionReleaseOnCancel: true,
+		LeaseDuration:                 &election.LeaseDuration,
+		RenewDeadline:                 &election.RenewDeadline,
+		RetryPeriod:                   &election.RetryPeriod,
+	})
+}
+
+func newEnv(mgr manager.Manager, options Options) (*controller.Env, error) {
+	config := rest.CopyConfig(mgr.GetConfig())
+	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeProtobuf, runtime.ContentTypeProtobuf+","+runtime.ContentTypeJSON
+	core, err := corev1client.NewForConfigAndClient(config, mgr.GetHTTPClient())
+	if err != nil {
+		return nil, err
+	}
+	meta, err := metadata.NewForConfigAndClient(config, mgr.GetHTTPClient())
+	if err != nil {
+		return nil, err
+	}
+	env := &controller.Env{
+		Settings: options.Settings,
+		Manager:  mgr,
+		Client:   mgr.GetClient(),
+		Core:     core,
+		Cluster:  refs.Live{Core: core, Config: config},
+		Hub:      &queue.Hub{},
+		Metrics:  metrics.New(ctrlmetrics.Registry, options.ExtendedMetricLabels),
+		Events:   report.NewBroadcaster(core, mgr.GetScheme()),
+	}
+	env.Inventory = inventory.New(core, meta, options.Namespaces, env.Hub.Changed)
+	env.Pool = store.NewPool(store.Options{
+		Providers:        options.Providers,
+		Cluster:          env.Cluster,
+		Version:          env.Inventory.Version,
+		OperatorIdentity: options.OperatorIdentity,
+		Calls:            env.Metrics.Call,
+		Troubled:         stores.Troubled(env.Hub),
+	})
+	return env, nil
+}

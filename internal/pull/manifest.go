@@ -1,0 +1,138 @@
+package pull
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"reflect"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
+	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/marks"
+	"github.com/keyferry/keyferry/internal/render"
+)
+
+// ManifestIntact reports whether a generic target still holds what was last written to it.
+func ManifestIntact(object *unstructured.Unstructured) bool {
+	return marks.Intact(object, manifestText(object))
+}
+
+func manifestText(object *unstructured.Unstructured) []byte {
+	content, ok := object.Object["spec"]
+	if !ok {
+		content = object.Object["data"]
+	}
+	if content == nil {
+		content = map[string]any{}
+	}
+	return fmt.Appendf(nil, "%+v", content)
+}
+
+// PlanManifest is PlanSecret for a generic target.
+func PlanManifest(ctx context.Context, es *esv1.ExternalSecret, fetched Fetched, existing *unstructured.Unstructured, renderer render.Renderer) (plan Plan[*unstructured.Unstructured], err error) {
+	var present metav1.Object
+	if existing != nil {
+		present = existing
+	}
+	if plan.Action, plan.Outcome, err = settle(es, fetched, present); err != nil || plan.Outcome != Synced {
+		return plan, err
+	}
+	renderer.Generic = true
+	if plan.Object, err = desiredManifest(ctx, es, fetched, existing, renderer); err != nil {
+		return plan, fault.Wrap(err, "could not apply template to manifest")
+	}
+	if existing == nil {
+		plan.Action = Create
+		return plan, nil
+	}
+	if replacesAll(es) {
+		if err := checkAdoption(es, existing, lostFields("", body(existing), body(plan.Object))); err != nil {
+			return plan, err
+		}
+	}
+	if !reflect.DeepEqual(body(existing), body(plan.Object)) || !ManifestIntact(existing) || !sameMetadata(existing, plan.Object) {
+		plan.Action = Update
+	}
+	return plan, nil
+}
+
+func desiredManifest(ctx context.Context, es *esv1.ExternalSecret, fetched Fetched, existing *unstructured.Unstructured, renderer render.Renderer) (*unstructured.Unstructured, error) {
+	content, err := manifestContent(ctx, es, fetched, renderer)
+	if err != nil {
+		return nil, err
+	}
+	desired := &unstructured.Unstructured{Object: map[string]any{}}
+	if existing != nil && !replacesAll(es) {
+		desired = existing.DeepCopy()
+	}
+	for _, placement := range content.Placements {
+		if err := placement.Into(desired.Object); err != nil {
+			return nil, err
+		}
+	}
+	// A template's paths must not be able to redirect the write.
+	if _, ok := desired.Object["metadata"].(map[string]any); !ok {
+		desired.Object["metadata"] = map[string]any{}
+	}
+	desired.SetAPIVersion(es.Spec.Target.Manifest.APIVersion)
+	desired.SetKind(es.Spec.Target.Manifest.Kind)
+	desired.SetNamespace(es.Namespace)
+	desired.SetName(TargetName(es))
+	desired.SetManagedFields(nil)
+	if existing != nil {
+		desired.SetResourceVersion(existing.GetResourceVersion())
+		desired.SetFinalizers(existing.GetFinalizers())
+	}
+	desired.SetLabels(overlay(desired.GetLabels(), nil, content.Labels))
+	desired.SetAnnotations(overlay(desired.GetAnnotations(), nil, content.Annotations))
+	mark(es, desired, manifestText(desired))
+	return desired, nil
+}
+
+// manifestContent returns the content as placements.
+func manifestContent(ctx context.Context, es *esv1.ExternalSecret, fetched Fetched, renderer render.Renderer) (content render.Output, err error) {
+	path := "data"
+	if spec := es.Spec.Target.Template; spec != nil {
+		if content, err = renderer.Render(ctx, spec, fetched.Data); err != nil {
+			return content, err
+		}
+	} else {
+		content.Labels, content.Annotations = marks.Inheritable(es.Labels), marks.Inheritable(es.Annotations)
+	}
+	if spec := es.Spec.Target.Template; spec == nil || len(spec.Data)+len(spec.TemplateFrom) == 0 {
+		content.Data = fetched.Data
+		if es.Spec.Target.Manifest.Kind != "ConfigMap" {
+			path = "spec.data"
+		}
+	}
+	if len(content.Data) == 0 {
+		return content, nil
+	}
+	members, err := render.AsMembers(content.Data)
+	content.Placements = append(content.Placements, render.Placement{Path: path, Value: members, Merge: true})
+	return content, err
+}
+
+// body is the part of an object that a sync decides.
+func body(object *unstructured.Unstructured) map[string]any {
+	fields := maps.Clone(object.Object)
+	for _, name := range []string{"apiVersion", "kind", "metadata", "status"} {
+		delete(fields, name)
+	}
+	return fields
+}
+
+func lostFields(prefix string, had, kept map[string]any) (lost []string) {
+	for name, field := range had {
+		members, isMap := field.(map[string]any)
+		keptMembers, _ := kept[name].(map[string]any)
+		if _, ok := kept[name]; !ok && !isMap {
+			lost = append(lost, prefix+name)
+		}
+		lost = append(lost, lostFields(prefix+name+".", members, keptMembers)...)
+	}
+	return lost
+}

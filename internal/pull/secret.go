@@ -1,0 +1,127 @@
+package pull
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
+	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/marks"
+	"github.com/keyferry/keyferry/internal/render"
+)
+
+// SecretIntact reports whether a Secret still holds what was last written to it.
+func SecretIntact(secret *corev1.Secret) bool {
+	return marks.Intact(secret, marks.DataText(secret.Data))
+}
+
+// PlanSecret decides what happens to a Secret target. existing is nil if it is absent, and is not modified.
+func PlanSecret(ctx context.Context, es *esv1.ExternalSecret, fetched Fetched, existing *corev1.Secret, renderer render.Renderer) (plan Plan[*corev1.Secret], err error) {
+	var present metav1.Object
+	if existing != nil {
+		present = existing
+	}
+	if plan.Action, plan.Outcome, err = settle(es, fetched, present); err != nil || plan.Outcome != Synced {
+		return plan, err
+	}
+	content, err := secretContent(ctx, es, fetched, renderer)
+	if err != nil {
+		return plan, fault.Wrap(err, "could not update secret")
+	}
+	if existing == nil {
+		plan.Action, plan.Object = Create, desiredSecret(es, content, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: es.Namespace, Name: TargetName(es)}})
+		return plan, nil
+	}
+	plan.Object = desiredSecret(es, content, existing)
+	sameData := maps.EqualFunc(existing.Data, plan.Object.Data, bytes.Equal)
+	if err := checkUpdate(existing, plan.Object, sameData); err != nil {
+		return plan, err
+	}
+	if replacesAll(es) {
+		if err := checkAdoption(es, existing, keysNotIn(existing.Data, content.Data)); err != nil {
+			return plan, err
+		}
+	}
+	if !sameData || !SecretIntact(existing) || isImmutable(existing) != isImmutable(plan.Object) || !sameMetadata(existing, plan.Object) {
+		plan.Action = Update
+	}
+	return plan, nil
+}
+
+// secretContent is all that the ExternalSecret itself puts into its Secret.
+func secretContent(ctx context.Context, es *esv1.ExternalSecret, fetched Fetched, renderer render.Renderer) (render.Output, error) {
+	spec := es.Spec.Target.Template
+	if spec == nil {
+		return render.Output{Data: fetched.Data, Labels: marks.Inheritable(es.Labels), Annotations: marks.Inheritable(es.Annotations)}, nil
+	}
+	content, err := renderer.Render(ctx, spec, fetched.Data)
+	if err != nil {
+		return content, err
+	}
+	if spec.MergePolicy == esv1.TemplateMergePolicyMerge || len(spec.Data)+len(spec.TemplateFrom) == 0 {
+		content.Data = overlay(fetched.Data, nil, content.Data)
+	}
+	// The API server would quote a bad key, and one that a template made may hold a value.
+	for key := range content.Data {
+		_, literal := spec.Data[key]
+		if _, known := fetched.Data[key]; !literal && !known && len(validation.IsConfigMapKey(key)) > 0 {
+			return content, fault.New(fault.Invalid, "templateFrom produced a key that a Secret cannot hold").
+				Remedy("use only letters, digits, '-', '.' and '_'")
+		}
+	}
+	return content, nil
+}
+
+func desiredSecret(es *esv1.ExternalSecret, content render.Output, existing *corev1.Secret) *corev1.Secret {
+	desired := existing.DeepCopy()
+	if !es.Spec.Target.Immutable || !isImmutable(existing) {
+		fill(es, content, desired)
+	}
+	mark(es, desired, marks.DataText(desired.Data))
+	// An update that carries no managedFields keeps the server's, and is smaller.
+	desired.ManagedFields = nil
+	return desired
+}
+
+func fill(es *esv1.ExternalSecret, content render.Output, secret *corev1.Secret) {
+	held := marks.HeldBy(es.Name, secret)
+	if replacesAll(es) {
+		secret.Data = nil
+	}
+	secret.Data = overlay(secret.Data, held.Data, content.Data)
+	secret.Labels = overlay(secret.Labels, held.Labels, content.Labels)
+	secret.Annotations = overlay(secret.Annotations, held.Annotations, content.Annotations)
+	if es.Spec.Target.Immutable {
+		secret.Immutable = new(true)
+	}
+	if spec := es.Spec.Target.Template; spec != nil {
+		secret.Type = cmp.Or(spec.Type, secret.Type)
+		for _, finalizer := range spec.Metadata.Finalizers {
+			if secret.DeletionTimestamp == nil && !slices.Contains(secret.Finalizers, finalizer) {
+				secret.Finalizers = append(secret.Finalizers, finalizer)
+			}
+		}
+	}
+	secret.Type = cmp.Or(secret.Type, corev1.SecretTypeOpaque)
+}
+
+func checkUpdate(existing, desired *corev1.Secret, sameData bool) error {
+	sameType := cmp.Or(existing.Type, corev1.SecretTypeOpaque) == cmp.Or(desired.Type, corev1.SecretTypeOpaque)
+	switch {
+	case isImmutable(existing) && (!sameData || !sameType):
+		return fault.New(fault.Invalid, "could not update secret, target is immutable").Remedy("delete the Secret to have it made anew")
+	case !sameType:
+		return fault.New(fault.Invalid, "could not update secret: its type is %s and cannot change to %s", existing.Type, desired.Type).
+			Remedy("delete the Secret to have it made anew")
+	}
+	return nil
+}
+
+func isImmutable(secret *corev1.Secret) bool { return secret.Immutable != nil && *secret.Immutable }

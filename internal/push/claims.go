@@ -1,0 +1,100 @@
+package push
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	esv1alpha1 "github.com/keyferry/keyferry/api/externalsecrets/v1alpha1"
+)
+
+// Claims is the view, across all PushSecrets, of who has written what. It mirrors
+// their status.claims, and is ahead of the API server while a push runs.
+type Claims struct {
+	// Wake, if set, is told, without blocking, of a PushSecret whose conflict may have ended.
+	Wake func(types.NamespacedName)
+
+	mu       sync.Mutex
+	owned    map[types.NamespacedName][]string
+	bySecret map[string][]holder
+	waiting  map[string][]types.NamespacedName
+}
+
+// holder is one claim and the PushSecret that has it.
+type holder struct {
+	owner types.NamespacedName
+	esv1alpha1.Claim
+}
+
+// precedes orders two claims on one place: the earlier one decides its value.
+func (h holder) precedes(other holder) bool {
+	return cmp.Or(h.Since.Compare(other.Since.Time), cmp.Compare(h.owner.String(), other.owner.String())) < 0
+}
+
+// Set replaces the claims of one PushSecret.
+func (c *Claims) Set(owner types.NamespacedName, claims []esv1alpha1.Claim) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.owned == nil {
+		c.owned, c.bySecret = map[types.NamespacedName][]string{}, map[string][]holder{}
+	}
+	had := map[string]int{}
+	for _, identity := range c.owned[owner] {
+		had[identity]++
+	}
+	for identity := range had {
+		c.bySecret[identity] = slices.DeleteFunc(c.bySecret[identity], func(h holder) bool { return h.owner == owner })
+		if len(c.bySecret[identity]) == 0 {
+			delete(c.bySecret, identity)
+		}
+	}
+	delete(c.owned, owner)
+	for _, claim := range claims {
+		if claim.Identity != "" {
+			c.owned[owner] = append(c.owned[owner], claim.Identity)
+			c.bySecret[claim.Identity] = append(c.bySecret[claim.Identity], holder{owner: owner, Claim: claim})
+			had[claim.Identity]--
+		}
+	}
+	for identity, released := range had {
+		if released > 0 {
+			c.wake(identity)
+		}
+	}
+}
+
+// on lists the claims on one remote secret.
+func (c *Claims) on(identity string) []holder {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.bySecret[identity])
+}
+
+// await has owner woken when the remote secret is next written or released.
+func (c *Claims) await(identity string, owner types.NamespacedName) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.waiting == nil {
+		c.waiting = map[string][]types.NamespacedName{}
+	}
+	if !slices.Contains(c.waiting[identity], owner) {
+		c.waiting[identity] = append(c.waiting[identity], owner)
+	}
+}
+
+func (c *Claims) written(identity string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.wake(identity)
+}
+
+func (c *Claims) wake(identity string) {
+	if c.Wake != nil {
+		for _, owner := range c.waiting[identity] {
+			c.Wake(owner)
+		}
+	}
+	delete(c.waiting, identity)
+}

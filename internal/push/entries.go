@@ -1,0 +1,129 @@
+package push
+
+import (
+	"context"
+	"maps"
+	"regexp"
+	"slices"
+
+	esv1alpha1 "github.com/keyferry/keyferry/api/externalsecrets/v1alpha1"
+	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/refs"
+	"github.com/keyferry/keyferry/internal/rewrite"
+	"github.com/keyferry/keyferry/internal/value"
+)
+
+// entry is one item of data, or of an expanded dataTo, with its content.
+type entry struct {
+	// PushSecretData is what status.syncedPushSecrets records.
+	esv1alpha1.PushSecretData
+	content value.Value
+	source  *source
+}
+
+func (e entry) remote() esv1alpha1.PushSecretRemoteRef { return e.Match.RemoteRef }
+
+// expand lists what one source gives to one store: dataTo first, then data.
+func expand(ctx context.Context, ps *esv1alpha1.PushSecret, from *source, to Destination) ([]entry, error) {
+	var explicit, entries []entry
+	named := map[string]bool{}
+	for i, item := range ps.Spec.Data {
+		made, original, err := dataEntry(ps.Namespace, item, from)
+		if err != nil {
+			return nil, fault.Wrap(err, "data[%d]", i)
+		}
+		explicit, named[original] = append(explicit, made), true
+	}
+	for i, item := range ps.Spec.DataTo {
+		if !Refers(*item.StoreRef, to) {
+			continue
+		}
+		made, err := dataToEntries(ctx, item, from, named)
+		if err != nil {
+			return nil, fault.Wrap(err, "dataTo[%d]", i)
+		}
+		entries = append(entries, made...)
+	}
+	return append(entries, explicit...), nil
+}
+
+// keyNames maps each key's name after conversion to its name in the source.
+func keyNames(from *source, strategy esv1alpha1.ConversionStrategy) (map[string]string, error) {
+	names := make(map[string]string, len(from.data))
+	for key := range from.data {
+		names[key] = key
+	}
+	if strategy == esv1alpha1.ConversionReverseUnicode {
+		return rewrite.ReverseUnicode(names)
+	}
+	return names, nil
+}
+
+func dataEntry(namespace string, item esv1alpha1.PushSecretData, from *source) (made entry, original string, err error) {
+	names, err := keyNames(from, item.ConversionStrategy)
+	if err != nil {
+		return entry{}, "", err
+	}
+	if item.Match.SecretKey == "" {
+		return from.entry(item, from.bundle(names)), "", nil
+	}
+	original, err = refs.Key(refs.Object{Kind: refs.Secret, Namespace: namespace, Name: from.name}, names, item.Match.SecretKey)
+	return from.entry(item, value.FromBytes(from.data[original])), original, err
+}
+
+func dataToEntries(ctx context.Context, item esv1alpha1.PushSecretDataTo, from *source, named map[string]bool) ([]entry, error) {
+	names, err := matchedNames(item, from)
+	if err != nil || len(names) == 0 {
+		return nil, err
+	}
+	record := esv1alpha1.PushSecretData{Metadata: item.Metadata, ConversionStrategy: esv1alpha1.ConversionNone, Encoding: item.Encoding}
+	if item.RemoteKey != "" {
+		record.Match.RemoteRef.RemoteKey = item.RemoteKey
+		return []entry{from.entry(record, from.bundle(names))}, nil
+	}
+	maps.DeleteFunc(names, func(_, original string) bool { return named[original] })
+	for i, step := range item.Rewrite {
+		if names, err = rewrite.Rename(ctx, step.Regexp, step.Transform, names); err != nil {
+			return nil, fault.Wrap(err, "rewrite[%d]", i)
+		}
+		if original, emptied := names[""]; emptied {
+			return nil, fault.New(fault.Invalid, "rewrite[%d] leaves key %q with an empty name", i, original)
+		}
+	}
+	var entries []entry
+	for _, remoteKey := range slices.Sorted(maps.Keys(names)) {
+		record.Match.SecretKey, record.Match.RemoteRef.RemoteKey = names[remoteKey], remoteKey
+		entries = append(entries, from.entry(record, value.FromBytes(from.data[names[remoteKey]])))
+	}
+	return entries, nil
+}
+
+func matchedNames(item esv1alpha1.PushSecretDataTo, from *source) (map[string]string, error) {
+	names, err := keyNames(from, item.ConversionStrategy)
+	if err != nil || item.Match == nil {
+		return names, err
+	}
+	pattern, err := regexp.Compile(item.Match.Regexp)
+	if err != nil {
+		return nil, fault.New(fault.Invalid, "match.regexp %q is not a valid RE2 expression", item.Match.Regexp)
+	}
+	maps.DeleteFunc(names, func(name, _ string) bool { return !pattern.MatchString(name) })
+	return names, nil
+}
+
+func (s *source) bundle(names map[string]string) value.Value {
+	data := make(map[string][]byte, len(names))
+	for name, original := range names {
+		data[name] = s.data[original]
+	}
+	return value.FromMap(data)
+}
+
+func (s *source) entry(record esv1alpha1.PushSecretData, content value.Value) entry {
+	if record.Encoding == esv1alpha1.EncodingBase64 {
+		content = content.Base64()
+	} else {
+		record.Encoding = ""
+	}
+	return entry{PushSecretData: record, content: content, source: s}
+}

@@ -1,0 +1,88 @@
+package push
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/store"
+	"github.com/keyferry/keyferry/internal/store/driver"
+	"github.com/keyferry/keyferry/internal/value"
+)
+
+// group is the entries that go to one remote key, however they spell it.
+type group []entry
+
+// groupByKey also settles two entries for one place: within a source that is an
+// error, and across sources the later one wins.
+func groupByKey(ctx context.Context, to *store.Store, entries []entry) ([]group, error) {
+	var groups []group
+	index := map[string]int{}
+	for _, next := range entries {
+		place, err := to.Place(ctx, driver.Target{Key: next.remote().RemoteKey, Metadata: rawMetadata(next.Metadata)})
+		if err != nil {
+			return nil, fault.Wrap(err, "remote key %q", next.remote().RemoteKey)
+		}
+		at, known := index[place]
+		if !known {
+			at, index[place] = len(groups), len(groups)
+			groups = append(groups, nil)
+		}
+		switch twin := slices.IndexFunc(groups[at], func(other entry) bool { return other.remote().Property == next.remote().Property }); {
+		case twin < 0:
+			groups[at] = append(groups[at], next)
+		case groups[at][twin].source != next.source:
+			groups[at][twin] = next
+		default:
+			return nil, fault.New(fault.Invalid, "two entries write to %s", describe(next.remote())).
+				Remedy("give them different remote keys or properties")
+		}
+	}
+	return groups, nil
+}
+
+func (g group) storeEntries() []store.Entry {
+	entries := make([]store.Entry, len(g))
+	for i, member := range g {
+		entries[i] = store.Entry{Piece: value.Piece{Property: member.remote().Property, Content: member.content}, SecretKey: member.Match.SecretKey}
+	}
+	return entries
+}
+
+func rawMetadata(metadata *apiextensionsv1.JSON) driver.PushMetadata {
+	if metadata == nil {
+		return nil
+	}
+	return metadata.Raw
+}
+
+// metadata merges that of all the entries, the later one winning.
+func (g group) metadata() driver.PushMetadata {
+	var merged any
+	for _, member := range g {
+		var next any
+		if json.Unmarshal(rawMetadata(member.Metadata), &next) == nil && next != nil {
+			merged = mergeJSON(merged, next)
+		}
+	}
+	if merged == nil {
+		return nil
+	}
+	text, _ := json.Marshal(merged)
+	return text
+}
+
+func mergeJSON(base, over any) any {
+	baseMembers, baseIsMap := base.(map[string]any)
+	overMembers, overIsMap := over.(map[string]any)
+	if !baseIsMap || !overIsMap {
+		return over
+	}
+	for name, member := range overMembers {
+		baseMembers[name] = mergeJSON(baseMembers[name], member)
+	}
+	return baseMembers
+}

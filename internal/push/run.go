@@ -1,0 +1,117 @@
+package push
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	esv1alpha1 "github.com/keyferry/keyferry/api/externalsecrets/v1alpha1"
+	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/render"
+	"github.com/keyferry/keyferry/internal/store"
+)
+
+// Run is one sync of a PushSecret.
+type Run struct {
+	// PushSecret has its status.claims and status.syncedPushSecrets kept up to date, also after a failure.
+	PushSecret *esv1alpha1.PushSecret
+	Claims     *Claims
+	// Open opens a store for the PushSecret's namespace.
+	Open     func(ctx context.Context, id store.ID) (*store.Store, error)
+	Renderer render.Renderer
+	// Save stores the status. It is called before the first write of anything that must be deleted later.
+	Save func(ctx context.Context) error
+	// Edited says that the PushSecret was changed since its last good sync.
+	Edited bool
+	// Grace is how long a source must stay away before what it supplied is deleted.
+	Grace time.Duration
+
+	// Changed is set once a store has been written to.
+	Changed bool
+	// Lagging is set when the failure is only that the holder of a shared property has another value so far.
+	Lagging bool
+}
+
+func (r *Run) owner() types.NamespacedName {
+	return types.NamespacedName{Namespace: r.PushSecret.Namespace, Name: r.PushSecret.Name}
+}
+
+// Push writes the secrets to every store, and then removes what is no longer wanted.
+// A store that fails does not keep the others waiting, but nothing is removed.
+func (r *Run) Push(ctx context.Context, secrets []corev1.Secret, destinations []Destination) error {
+	if err := checkDataTo(&r.PushSecret.Spec, destinations); err != nil {
+		return err
+	}
+	sources := make([]source, len(secrets))
+	for i := range secrets {
+		var err error
+		if sources[i], err = prepare(ctx, &r.PushSecret.Spec, &secrets[i], r.Renderer); err != nil {
+			return fault.Wrap(err, "set secret failed")
+		}
+	}
+	wanted := map[slot]bool{}
+	var failed error
+	for _, to := range destinations {
+		if !to.Idle {
+			failed = cmp.Or(failed, fault.Wrap(r.pushTo(ctx, to, sources, wanted), "set secret failed: %s %q", to.Kind(), to.Name))
+		}
+	}
+	if failed != nil {
+		return failed
+	}
+	err := r.retire(ctx, wanted, destinations, len(sources) > 0)
+	for _, to := range destinations {
+		if !to.Idle {
+			r.recordStore(to.String())
+		}
+	}
+	return fault.Wrap(err, "failed to cleanup provider secrets")
+}
+
+func (r *Run) pushTo(ctx context.Context, to Destination, sources []source, wanted map[slot]bool) error {
+	var entries []entry
+	for i := range sources {
+		expanded, err := expand(ctx, r.PushSecret, &sources[i], to)
+		if err != nil {
+			return err
+		}
+		entries = append(entries, expanded...)
+	}
+	opened, err := r.Open(ctx, to.ID)
+	if err != nil {
+		return err
+	}
+	groups, err := groupByKey(ctx, opened, entries)
+	if err != nil {
+		return err
+	}
+	for _, members := range groups {
+		write := keyWrite{Run: r, store: to.String(), group: members}
+		if err := write.push(ctx, opened); err != nil {
+			return fault.Wrap(err, "remote key %q", members[0].remote().RemoteKey)
+		}
+		for _, member := range members {
+			wanted[slot{to.String(), member.remote()}] = true
+		}
+	}
+	return nil
+}
+
+// retire deals with the claims that this sync did not renew.
+func (r *Run) retire(ctx context.Context, wanted map[slot]bool, destinations []Destination, hasSource bool) error {
+	selector, _ := Selector(&r.PushSecret.Spec)
+	return r.release(ctx, func(claim esv1alpha1.Claim) fate {
+		at := slices.IndexFunc(destinations, func(to Destination) bool { return to.String() == claim.Store })
+		switch {
+		case wanted[slotOf(claim)], at >= 0 && destinations[at].Idle:
+			return stays
+		case at >= 0 && (!hasSource || claim.MissingSince != nil || (selector != nil && !r.Edited)):
+			return goesAfterGrace
+		}
+		return goes
+	})
+}

@@ -1,0 +1,159 @@
+package push
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	esv1alpha1 "github.com/keyferry/keyferry/api/externalsecrets/v1alpha1"
+	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/store"
+	"github.com/keyferry/keyferry/internal/value"
+)
+
+// keyWrite is the push of one group, with the claims that go with it.
+type keyWrite struct {
+	*Run
+	store string
+	group group
+	// announced holds the slots that this write recorded ahead of itself.
+	announced []slot
+}
+
+func (w *keyWrite) slot(member entry) slot { return slot{w.store, member.remote()} }
+
+func (w *keyWrite) push(ctx context.Context, to *store.Store) error {
+	target := w.target(w.slot(w.group[0]))
+	target.Metadata, target.Source = w.group.metadata(), w.group[len(w.group)-1].source.Source
+	target.Recorded = slices.ContainsFunc(w.PushSecret.Status.Claims, func(claim esv1alpha1.Claim) bool {
+		return claim.Store == w.store && claim.RemoteKey == target.Key
+	})
+	attempts := 0
+	_, err := to.Push(ctx, store.Change{
+		Target:      target,
+		Entries:     w.group.storeEntries(),
+		IfNotExists: w.PushSecret.Spec.UpdatePolicy == esv1alpha1.UpdatePolicyIfNotExists,
+		Resend:      w.Edited,
+		Approve: func(ctx context.Context, plan store.Plan) error {
+			attempts++
+			return w.approve(ctx, plan)
+		},
+		Done: w.done,
+	})
+	// A write that was refused outright has left nothing to clean up.
+	if attempts == 1 && (fault.Is(err, fault.Denied) || fault.Is(err, fault.Invalid)) {
+		for _, at := range w.announced {
+			w.erase(at)
+		}
+		w.publish()
+	}
+	return err
+}
+
+func (w *keyWrite) approve(ctx context.Context, plan store.Plan) error {
+	if !plan.Writes {
+		return nil
+	}
+	if err := w.checkConflict(plan); err != nil {
+		return err
+	}
+	if w.PushSecret.Spec.DeletionPolicy != esv1alpha1.DeletionPolicyDelete {
+		return nil
+	}
+	for i, member := range w.group {
+		if plan.Skipped[i] || (!plan.Provisional && w.standing(member, plan) != nil) {
+			continue
+		}
+		claim := w.newClaim(member, plan, esv1alpha1.ClaimPending)
+		if plan.Provisional {
+			claim.Identity = ""
+		}
+		w.record(claim, member.PushSecretData)
+		w.announced = append(w.announced, w.slot(member))
+	}
+	w.publish()
+	return fault.Wrap(w.Save(ctx), "recording the write beforehand")
+}
+
+// standing returns the claim that this PushSecret already has on an entry's place, if it wrote there.
+func (w *keyWrite) standing(member entry, plan store.Plan) *esv1alpha1.Claim {
+	claim := w.claim(w.slot(member))
+	if claim == nil || claim.State == esv1alpha1.ClaimSkipped || (claim.Identity != "" && claim.Identity != plan.Identity) {
+		return nil
+	}
+	return claim
+}
+
+func (w *keyWrite) newClaim(member entry, plan store.Plan, state esv1alpha1.ClaimState) esv1alpha1.Claim {
+	return esv1alpha1.Claim{
+		Store: w.store, RemoteKey: member.remote().RemoteKey, Property: member.remote().Property,
+		Identity: plan.Identity, State: state, Since: w.seniority(member, plan),
+	}
+}
+
+// seniority is since when this PushSecret has held an entry's place, through any store or spelling.
+func (w *keyWrite) seniority(member entry, plan store.Plan) metav1.MicroTime {
+	since := metav1.NewMicroTime(time.Now().Truncate(time.Microsecond))
+	for _, claim := range w.PushSecret.Status.Claims {
+		samePlace := slotOf(claim) == w.slot(member) && claim.Identity == "" ||
+			claim.Identity == plan.Identity && value.Overlap(claim.Property, member.remote().Property, plan.Shape())
+		if samePlace && claim.State == esv1alpha1.ClaimWritten && claim.Since.Before(&since) {
+			since = claim.Since
+		}
+	}
+	return since
+}
+
+// checkConflict refuses to change what an earlier claim holds.
+func (w *keyWrite) checkConflict(plan store.Plan) error {
+	for _, other := range w.Claims.on(plan.Identity) {
+		if other.owner == w.owner() || other.State != esv1alpha1.ClaimWritten || !plan.Alters(other.Property) {
+			continue
+		}
+		for i, member := range w.group {
+			shares := w.standing(member, plan) != nil
+			mine := holder{owner: w.owner(), Claim: esv1alpha1.Claim{Since: w.seniority(member, plan)}}
+			if plan.Skipped[i] || (shares && plan.Guessed) || !other.precedes(mine) ||
+				!value.Overlap(other.Property, member.remote().Property, plan.Shape()) {
+				continue
+			}
+			w.Claims.await(plan.Identity, w.owner())
+			w.Lagging = shares
+			return w.conflict(other)
+		}
+	}
+	return nil
+}
+
+func (w *keyWrite) conflict(other holder) error {
+	what, who := "the whole secret", "a PushSecret in another namespace"
+	if other.Property != "" {
+		what = "property \"" + other.Property + "\""
+	}
+	if other.owner.Namespace == w.PushSecret.Namespace {
+		who = "PushSecret \"" + other.owner.Name + "\""
+	}
+	return fault.New(fault.NotOwned, "%s is claimed by %s, with a different value", what, who).
+		Remedy("push to another property or key, or remove the entry from the other PushSecret")
+}
+
+func (w *keyWrite) done(plan store.Plan) {
+	for i, member := range w.group {
+		claim := w.newClaim(member, plan, esv1alpha1.ClaimWritten)
+		// What IfNotExists finds may be this PushSecret's own earlier write.
+		if plan.Skipped[i] && w.standing(member, plan) == nil {
+			claim.State = esv1alpha1.ClaimSkipped
+			if known := w.claim(w.slot(member)); known != nil {
+				claim.Since = known.Since
+			}
+		}
+		w.record(claim, member.PushSecretData)
+	}
+	w.publish()
+	if plan.Writes {
+		w.Changed = true
+		w.Claims.written(plan.Identity)
+	}
+}
