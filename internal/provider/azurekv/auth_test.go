@@ -61,7 +61,7 @@ func TestCheck(t *testing.T) {
 func TestOneSignInServesValidationAndAllKinds(t *testing.T) {
 	f := newFixture(t)
 	validation, err := f.pool().Validate(t.Context(), f.definition())
-	if err != nil || validation.Unknown {
+	if err != nil || validation.Doubt != nil {
 		t.Fatalf("%+v, %v", validation, err)
 	}
 	f.wantRequests()
