@@ -50,7 +50,8 @@ func newRunCommand(build Build) *cobra.Command {
 }
 
 func (f *runFlags) bindScope(flags *pflag.FlagSet) {
-	flags.StringVar(&f.Class, "controller-class", defaultClass, "serve the stores whose spec.controller is this, or empty")
+	flags.StringVar(&f.Class, "controller-class", defaultClass, "serve the stores whose spec.controller is this")
+	flags.BoolVar(&f.Unclassed, "serve-unclassed", true, "also serve what names no class; of several instances, leave this on in one")
 	flags.StringSliceVar(&f.Namespaces, "namespace", nil, "serve only these namespaces; the default is all")
 	flags.BoolVar(&f.SecretStores, "enable-secret-store-reconciler", true, "validate SecretStores")
 	flags.BoolVar(&f.ClusterSecretStores, "enable-cluster-store-reconciler", true, "serve ClusterSecretStores")

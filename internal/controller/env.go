@@ -26,7 +26,9 @@ import (
 
 // Settings are the operator's flags that controllers read.
 type Settings struct {
-	Class       string
+	Class string
+	// Unclassed says that this instance also serves what names no class.
+	Unclassed   bool
 	Concurrency int
 	// ClusterWide says that Namespaces and cluster-scoped kinds can be read.
 	ClusterWide bool
@@ -41,6 +43,9 @@ type Settings struct {
 	SourceGrace                   time.Duration
 	LeftDelimiter, RightDelimiter string
 }
+
+// Serves reports whether a store or generator with this spec.controller is this instance's.
+func (s Settings) Serves(class string) bool { return class == s.Class || (class == "" && s.Unclassed) }
 
 // Env is what a controller is built from.
 type Env struct {

@@ -30,6 +30,8 @@ type Fetched struct {
 	Data map[string][]byte
 	// Missing describes each entry that was left out because its remote secret is not there.
 	Missing []string
+	// MissingOptional names each optional entry that was left out.
+	MissingOptional []string
 	// Held names the remote versions in Data, sorted.
 	Held []esv1.RemoteSource
 }
@@ -67,13 +69,13 @@ func Fetch(ctx context.Context, es *esv1.ExternalSecret, sources Sources) (Fetch
 	f.prefetch(ctx)
 	for i, entry := range es.Spec.DataFrom {
 		data, err := f.dataFrom(ctx, entry)
-		if err := f.add(data, err, fmt.Sprintf("spec.dataFrom[%d]", i), remoteKeyOf(entry)); err != nil {
+		if err := f.add(data, err, fmt.Sprintf("spec.dataFrom[%d]", i), remoteKeyOf(entry), entry.Optional); err != nil {
 			return Fetched{}, err
 		}
 	}
 	for i, entry := range es.Spec.Data {
 		data, err := f.data(ctx, entry)
-		if err := f.add(data, err, fmt.Sprintf("spec.data[%d]", i), entry.RemoteRef.Key); err != nil {
+		if err := f.add(data, err, fmt.Sprintf("spec.data[%d]", i), entry.RemoteRef.Key, entry.Optional); err != nil {
 			return Fetched{}, err
 		}
 	}
@@ -95,7 +97,7 @@ func remoteKeyOf(entry esv1.ExternalSecretDataFrom) string {
 	return ""
 }
 
-func (f *fetcher) add(data map[string][]byte, err error, field, key string) error {
+func (f *fetcher) add(data map[string][]byte, err error, field, key string, optional bool) error {
 	if err == nil {
 		maps.Copy(f.fetched.Data, data)
 		return nil
@@ -103,6 +105,10 @@ func (f *fetcher) add(data map[string][]byte, err error, field, key string) erro
 	inEvent, inError := field, field
 	if key != "" {
 		inEvent, inError = field+" (key="+key+")", field+" (key: "+key+")"
+	}
+	if optional && (fault.IsMissing(err) || fault.Is(err, fault.NoProperty)) {
+		f.fetched.MissingOptional = append(f.fetched.MissingOptional, inError)
+		return nil
 	}
 	if fault.IsMissing(err) {
 		if f.es.Spec.Target.DeletionPolicy != esv1.DeletionPolicyRetain {

@@ -70,7 +70,7 @@ func isExternalSecret(ref *metav1.OwnerReference) bool {
 func settle(es *esv1.ExternalSecret, fetched Fetched, existing metav1.Object) (Action, Outcome, error) {
 	target := es.Spec.Target
 	switch empty := len(fetched.Data) == 0; {
-	case empty && target.DeletionPolicy == esv1.DeletionPolicyRetain:
+	case empty && target.DeletionPolicy == esv1.DeletionPolicyRetain && len(fetched.MissingOptional) == 0:
 		return Keep, Retained, nil
 	case empty && target.DeletionPolicy == esv1.DeletionPolicyDelete:
 		action, err := settleDeletion(es, existing)

@@ -31,6 +31,9 @@ func Store(spec *esv1.SecretStoreSpec) error {
 	if interval := spec.RefreshInterval; interval != nil && !isInterval(*interval) {
 		found.add("spec.refreshInterval", "%q is neither seconds nor a duration of 0 or more, such as 300 or 5m", interval.String())
 	}
+	if retry := spec.RetrySettings; retry != nil && retry.RetryInterval != "" && !isInterval(intstr.FromString(retry.RetryInterval)) {
+		found.add("spec.retrySettings.retryInterval", "%q is not a duration of 0 or more, such as 2s", retry.RetryInterval)
+	}
 	return found.err()
 }
 

@@ -28,11 +28,15 @@ type Policy struct {
 	// FollowsEdits says that a change of spec, labels or annotations causes a sync.
 	FollowsEdits bool
 	Windows      *esv1.SyncWindows
+	// Suspended stops every sync.
+	Suspended bool
 }
 
 // OfExternalSecret returns the policy of a normalised spec.
 func OfExternalSecret(spec *esv1.ExternalSecretSpec) Policy {
 	switch interval := spec.RefreshInterval.Duration; {
+	case spec.Suspend:
+		return Policy{Suspended: true}
 	case spec.RefreshPolicy == esv1.RefreshPolicyOnChange:
 		return Policy{FollowsEdits: true}
 	case spec.RefreshPolicy == esv1.RefreshPolicyCreatedOnce, interval <= 0:
@@ -44,6 +48,9 @@ func OfExternalSecret(spec *esv1.ExternalSecretSpec) Policy {
 
 // OfPushSecret returns the policy of a normalised spec.
 func OfPushSecret(spec *esv1alpha1.PushSecretSpec) Policy {
+	if spec.Suspend {
+		return Policy{Suspended: true}
+	}
 	return Policy{Interval: max(0, spec.RefreshInterval.Duration), FollowsEdits: true}
 }
 
@@ -61,6 +68,8 @@ type State struct {
 func (p Policy) Due(state State, now time.Time) Cause {
 	periodic := p.Interval > 0 && !OpensAt(p.Windows, now).After(now)
 	switch {
+	case p.Suspended:
+		return ""
 	case state.LastSync.IsZero():
 		return FirstSync
 	case state.Edited && p.FollowsEdits:

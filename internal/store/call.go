@@ -48,9 +48,9 @@ func (s *Store) retrySettings() (retries int, wait time.Duration) {
 	if settings == nil {
 		return defaultRetries, defaultRetryWait
 	}
-	wait = defaultRetryWait
-	if settings.RetryInterval != nil {
-		wait = settings.RetryInterval.Duration
+	wait, err := time.ParseDuration(settings.RetryInterval)
+	if err != nil {
+		wait = defaultRetryWait
 	}
 	total := false
 	if current := s.borrow(true); current != nil {

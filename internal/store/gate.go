@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -8,6 +9,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
 	"github.com/keyferry/keyferry/internal/fault"
 )
 
@@ -30,12 +32,17 @@ const (
 
 var errGateShut = errors.New("the call was not made")
 
+// Queued reports whether err only says that the store's rate limit had no room yet.
+func Queued(err error) bool { return fault.Is(err, fault.Throttled) && errors.Is(err, errGateShut) }
+
 // gate spares a store that is down, hanging or throttling, and the workers that would wait for it.
 type gate struct {
-	limiter *rate.Limiter
+	// limiter follows the store's refusals, and quota is spec.rateLimit.
+	limiter, quota *rate.Limiter
 
 	mu          sync.Mutex
 	open        int
+	prepaid     int
 	silentSince time.Time
 	failures    int
 	lastFailure *fault.Error
@@ -44,7 +51,25 @@ type gate struct {
 	pausedUntil time.Time
 }
 
-func newGate() *gate { return &gate{limiter: rate.NewLimiter(rate.Inf, 1)} }
+func newGate(limit *esv1.RateLimit) *gate {
+	g := &gate{limiter: rate.NewLimiter(rate.Inf, 1), quota: rate.NewLimiter(rate.Inf, 1)}
+	if limit != nil {
+		g.quota = rate.NewLimiter(rate.Limit(limit.QPS), int(cmp.Or(limit.Burst, limit.QPS)))
+	}
+	return g
+}
+
+// counted is told of each call that a driver has made. A piece of work pays for its
+// first call as it enters, and for any more here, so that those after it wait longer.
+func (g *gate) counted() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.prepaid > 0 {
+		g.prepaid--
+	} else {
+		g.quota.Reserve()
+	}
+}
 
 // enter waits for a turn or refuses. After a nil result the caller must call leave.
 func (g *gate) enter(ctx context.Context) error {
@@ -57,6 +82,7 @@ func (g *gate) enter(ctx context.Context) error {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	g.prepaid++
 	if g.open++; g.open == 1 {
 		g.silentSince = time.Now()
 	}
@@ -75,10 +101,11 @@ func (g *gate) admit(now time.Time) (time.Duration, error) {
 		}
 		g.nextProbe = now.Add(probeInterval)
 	}
-	turn := g.limiter.ReserveN(now, 1)
-	wait := max(0, g.pausedUntil.Sub(now)) + turn.DelayFrom(now)
+	turn, share := g.limiter.ReserveN(now, 1), g.quota.ReserveN(now, 1)
+	wait := max(0, g.pausedUntil.Sub(now)) + max(turn.DelayFrom(now), share.DelayFrom(now))
 	if wait > maxGateWait {
 		turn.CancelAt(now)
+		share.CancelAt(now)
 		return 0, fault.New(fault.Throttled, "the store is being called as often as it allows").After(wait).Because(errGateShut)
 	}
 	return wait, nil
@@ -90,6 +117,7 @@ func (g *gate) leave(err error, abandoned bool) (tripped bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.open--
+	g.prepaid = min(g.prepaid, g.open)
 	switch {
 	case abandoned:
 		return false

@@ -154,7 +154,7 @@ func (p *Pool) newBackend(definition Definition) *backend {
 	b := &backend{
 		Definition: definition,
 		references: refs.Collect("spec.provider", &definition.Spec.Provider),
-		gate:       newGate(),
+		gate:       newGate(definition.Spec.RateLimit),
 		sessions:   map[string]*Store{},
 	}
 	if b.provider, b.invalid = p.provider(b); b.invalid != nil || !b.clusterWide() {

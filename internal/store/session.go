@@ -141,7 +141,10 @@ func (s *Store) config() driver.Config {
 		Namespace:        s.namespace,
 		Refs:             s.backend.resolver(s.pool.options.Cluster, s.namespace),
 		OperatorIdentity: identity,
-		Calls:            s.pool.options.Calls,
+		Calls: func(provider, call string, err error) {
+			s.backend.gate.counted()
+			s.pool.options.Calls.Record(provider, call, err)
+		},
 	}
 }
 

@@ -52,6 +52,8 @@ type ExternalSecretSpec struct {
 	Data []ExternalSecretData `json:"data,omitempty"`
 	// DataFrom reads many values for each entry. A later entry wins.
 	DataFrom []ExternalSecretDataFrom `json:"dataFrom,omitempty"`
+	// Suspend stops all syncing, repairs and retries included, until it is unset. Deletion still cleans up.
+	Suspend bool `json:"suspend,omitempty"`
 }
 
 // RefreshPolicy says what causes a sync.
@@ -165,6 +167,8 @@ type ExternalSecretStatus struct {
 	Sources []RemoteSource `json:"sources,omitempty"`
 	// OmittedSources is how many sources did not fit in the list.
 	OmittedSources int32 `json:"omittedSources,omitempty"`
+	// MissingOptional names the optional entries that were left out, up to 32 of them.
+	MissingOptional []string `json:"missingOptional,omitempty"`
 }
 
 // RemoteSource is a remote secret that was read.

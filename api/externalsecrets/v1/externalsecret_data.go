@@ -13,6 +13,8 @@ type ExternalSecretData struct {
 	RemoteRef RemoteRef `json:"remoteRef"`
 	// SourceRef names a store for this entry alone. Generators work only in dataFrom.
 	SourceRef *SourceRef `json:"sourceRef,omitempty"`
+	// Optional leaves the entry out, and lists it in the status, if its remote key or property is missing.
+	Optional bool `json:"optional,omitempty"`
 }
 
 // RemoteRef names a remote secret, or a part of one.
@@ -96,6 +98,8 @@ type ExternalSecretDataFrom struct {
 	Rewrite []Rewrite `json:"rewrite,omitempty"`
 	// SourceRef names a generator, or a store for this entry alone.
 	SourceRef *SourceRef `json:"sourceRef,omitempty"`
+	// Optional leaves the entry out, and lists it in the status, if its remote key or property is missing.
+	Optional bool `json:"optional,omitempty"`
 	// Key is the v1alpha1 form of extract.key.
 	Key string `json:"key,omitempty"`
 	// Property is the v1alpha1 form of extract.property.

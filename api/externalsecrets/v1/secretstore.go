@@ -73,15 +73,27 @@ type SecretStoreSpec struct {
 	Conditions []StoreCondition `json:"conditions,omitempty"`
 	// AdoptExisting lets a PushSecret take over remote secrets that lack the ownership marker.
 	AdoptExisting bool `json:"adoptExisting,omitempty"`
+	// RateLimit bounds the operator's calls to this store.
+	RateLimit *RateLimit `json:"rateLimit,omitempty"`
 }
 
 // RetrySettings says how to repeat a call that failed.
 type RetrySettings struct {
 	// MaxRetries limits the repeats.
 	MaxRetries *int32 `json:"maxRetries,omitempty"`
-	// RetryInterval is the wait between attempts.
-	// +kubebuilder:validation:Format=duration
-	RetryInterval *metav1.Duration `json:"retryInterval,omitempty"`
+	// RetryInterval is the wait between attempts, such as 2s.
+	RetryInterval string `json:"retryInterval,omitempty"`
+}
+
+// RateLimit is a token bucket.
+type RateLimit struct {
+	// QPS is the number of calls a second.
+	// +required
+	// +kubebuilder:validation:Minimum=1
+	QPS int32 `json:"qps"`
+	// Burst is how many calls may be made at once after a pause. Unset means qps.
+	// +kubebuilder:validation:Minimum=1
+	Burst int32 `json:"burst,omitempty"`
 }
 
 // StoreCondition matches a namespace if any of its fields does.

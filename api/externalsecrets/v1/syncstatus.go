@@ -17,4 +17,6 @@ type SyncStatus struct {
 	SyncedSpec string `json:"syncedSpec,omitempty"`
 	// SyncedInputs is a digest of the versions of the cluster objects that the last good sync read.
 	SyncedInputs string `json:"syncedInputs,omitempty"`
+	// AttemptedResourceVersion is what SyncedResourceVersion would be had the last sync not failed. A good sync clears it.
+	AttemptedResourceVersion string `json:"attemptedResourceVersion,omitempty"`
 }

@@ -56,6 +56,8 @@ type PushSecretSpec struct {
 	DataTo []PushSecretDataTo `json:"dataTo,omitempty"`
 	// Template adds keys to a copy of the source before it is pushed.
 	Template *esv1.Template `json:"template,omitempty"`
+	// Suspend stops all syncing, repairs and retries included, until it is unset. Deletion still cleans up.
+	Suspend bool `json:"suspend,omitempty"`
 }
 
 // UpdatePolicy says whether an existing remote value is overwritten.

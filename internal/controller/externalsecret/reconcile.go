@@ -41,7 +41,9 @@ func (r *reconciler) reconcile(ctx context.Context, item queue.Item) time.Durati
 		return r.forget(item.NamespacedName)
 	}
 	draft := r.statuses.Begin(es, &es.Status)
-	progress := report.Track(&r.clock, es, &es.Spec, &es.Status.SyncStatus, schedule.OfExternalSecret(&es.Spec), inputs.Digest())
+	unpaused := es.Spec
+	unpaused.Suspend = false
+	progress := report.Track(&r.clock, es, &unpaused, &es.Status.SyncStatus, schedule.OfExternalSecret(&es.Spec), inputs.Digest())
 	run := &run{reconciler: r, es: es, since: item.Since, target: r.targetOf(es, inputs)}
 
 	var retry time.Duration

@@ -17,7 +17,7 @@ import (
 	"github.com/keyferry/keyferry/internal/store"
 )
 
-// maxSources bounds status.sources.
+// maxSources bounds each list in the status.
 const maxSources = 32
 
 // run is one look at an ExternalSecret.
@@ -37,7 +37,7 @@ func (r *run) due(ctx context.Context, progress *report.Progress) schedule.Cause
 		return cause
 	}
 	policy := r.es.Spec.Target.CreationPolicy
-	if policy == esv1.CreationPolicyOrphan || policy == esv1.CreationPolicyNone {
+	if r.es.Spec.Suspend || policy == esv1.CreationPolicyOrphan || policy == esv1.CreationPolicyNone {
 		return ""
 	}
 	// After a sync that left no target, its absence is no drift.
@@ -72,7 +72,7 @@ func (r *run) syncAndReport(ctx context.Context) time.Duration {
 	result.Tentative = r.tentative
 	verdict := r.reporter.Report(ctx, r.es, &r.es.Status.Conditions, result)
 	if verdict.Shown {
-		r.es.Status.ObservedGeneration = r.es.Generation
+		report.Attempted(r.es, &r.es.Status.SyncStatus, err)
 	}
 	log.FromContext(ctx).V(1).Info("synced", "cause", string(r.cause), "wrote", r.wrote, "failed", err != nil)
 	return verdict.Retry
@@ -104,6 +104,7 @@ func (r *run) sync(ctx context.Context) (pull.Outcome, error) {
 		}
 	}
 	r.noteSources(outcome, fetched.Held)
+	r.es.Status.MissingOptional = fetched.MissingOptional[:min(len(fetched.MissingOptional), maxSources)]
 	return outcome, nil
 }
 

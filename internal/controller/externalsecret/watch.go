@@ -32,12 +32,11 @@ func Setup(ctx context.Context, env *controller.Env) error {
 
 // follow watches all that the ExternalSecret reads, and reports whether it is this operator's to sync.
 func (r *reconciler) follow(ctx context.Context, es *esv1.ExternalSecret, inputs *controller.Inputs) (ours bool) {
-	ours = true
-	for _, id := range pull.Stores(es) {
-		if entry, err := r.Follow(ctx, inputs, id, es.Namespace); r.Disabled(id) || (err == nil && r.Foreign(entry)) {
-			ours = false
-		}
+	ids := pull.Stores(es)
+	for _, id := range ids {
+		// The sync reports a store that is absent.
+		_, _ = r.Follow(ctx, inputs, id, es.Namespace)
 	}
 	inputs.Read(render.Inputs(es.Spec.Target.Template, es.Namespace)...)
-	return ours
+	return r.ServesAll(ctx, ids)
 }

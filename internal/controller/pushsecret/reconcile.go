@@ -44,7 +44,9 @@ func (r *reconciler) reconcile(ctx context.Context, item queue.Item) time.Durati
 	run := r.newRun(ps, draft.Save)
 	run.destinations, run.unresolved = r.followStores(ctx, ps, inputs)
 	r.followSources(ps, inputs)
-	progress := report.Track(&r.clock, ps, &ps.Spec, &ps.Status.SyncStatus, schedule.OfPushSecret(&ps.Spec), inputs.Digest())
+	unpaused := ps.Spec
+	unpaused.Suspend = false
+	progress := report.Track(&r.clock, ps, &unpaused, &ps.Status.SyncStatus, schedule.OfPushSecret(&ps.Spec), inputs.Digest())
 
 	var next time.Duration
 	switch {
@@ -98,6 +100,7 @@ func (r *reconciler) newRun(ps *esv1alpha1.PushSecret, save func(context.Context
 
 // allIdle reports whether every store is another operator's or on its way out.
 func (r *run) allIdle() bool {
-	return r.unresolved == nil && len(r.destinations) > 0 &&
+	// With a store absent or none matched, nothing names a class.
+	return ((r.unresolved == nil && len(r.destinations) > 0) || !r.reconciler.Unclassed) &&
 		!slices.ContainsFunc(r.destinations, func(to push.Destination) bool { return !to.Idle })
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	esv1alpha1 "github.com/keyferry/keyferry/api/externalsecrets/v1alpha1"
@@ -32,6 +33,11 @@ type run struct {
 
 // advance syncs if that is due, and returns when to look again.
 func (r *run) advance(ctx context.Context, progress *report.Progress, began time.Time, statusChanged func() bool) time.Duration {
+	if r.ps.Spec.Suspend {
+		r.Claims.Set(client.ObjectKeyFromObject(r.ps), r.ps.Status.Claims)
+		progress.Idle()
+		return 0
+	}
 	var again time.Duration
 	if r.Inherit(ctx) != nil {
 		again = inheritRetry
@@ -121,7 +127,7 @@ func (r *run) report(ctx context.Context, result report.Result) time.Duration {
 	reporter := r.reconciler.reporter
 	verdict := reporter.Report(ctx, r.ps, &r.ps.Status.Conditions, result)
 	if verdict.Shown {
-		r.ps.Status.ObservedGeneration = r.ps.Generation
+		report.Attempted(r.ps, &r.ps.Status.SyncStatus, result.Err)
 	}
 	if r.failed = result.Err != nil; !r.failed && (verdict.News || r.Changed) {
 		reporter.Events.Normal(r.ps, result.Reason, result.Message)

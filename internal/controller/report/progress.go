@@ -46,9 +46,12 @@ type Progress struct {
 	policy schedule.Policy
 	// spec and inputs are the digests as of now.
 	spec, inputs string
+	// Notified is when a store last said that a remote key of the object has changed.
+	Notified time.Time
 }
 
-// Track starts comparing. spec is the normalised spec, and inputs a digest of the cluster objects that it reads.
+// Track starts comparing. spec is the normalised spec with suspend unset, since a pause
+// is no edit, and inputs a digest of the cluster objects that it reads.
 func Track[Spec any](clock *Clock, object client.Object, spec *Spec, status *esv1.SyncStatus, policy schedule.Policy, inputs string) *Progress {
 	annotations := maps.Clone(object.GetAnnotations())
 	delete(annotations, corev1.LastAppliedConfigAnnotation)
@@ -78,6 +81,7 @@ func (p *Progress) State() schedule.State {
 	if last := p.clock.last[client.ObjectKeyFromObject(p.object)]; !state.LastSync.IsZero() && last.After(state.LastSync) {
 		state.LastSync = last
 	}
+	state.InputsChanged = state.InputsChanged || p.Notified.After(state.LastSync)
 	return state
 }
 
@@ -87,8 +91,13 @@ func (p *Progress) Due() schedule.Cause { return p.policy.Due(p.State(), time.No
 // Idle notes that the object was looked at and needs no sync. One that another
 // operator synced gets the digests that later changes are told by.
 func (p *Progress) Idle() {
+	edited := p.State().Edited
+	// Ready must not seem to speak of a spec that is still waiting.
+	if edited && p.policy.Suspended {
+		return
+	}
 	p.status.ObservedGeneration = p.object.GetGeneration()
-	if !p.State().Edited {
+	if !edited {
 		if p.status.SyncedSpec == p.spec {
 			p.status.SyncedResourceVersion = marks.SyncedVersion(p.object)
 		}
@@ -99,9 +108,16 @@ func (p *Progress) Idle() {
 	}
 }
 
+// Attempted notes that the conditions now describe a sync of the object as it is.
+func Attempted(object client.Object, status *esv1.SyncStatus, failure error) {
+	status.ObservedGeneration, status.AttemptedResourceVersion = object.GetGeneration(), ""
+	if failure != nil {
+		status.AttemptedResourceVersion = marks.SyncedVersion(object)
+	}
+}
+
 // Synced notes a good sync. news is asked last whether there is anything else to tell.
 func (p *Progress) Synced(began time.Time, news func() bool) {
-	p.status.ObservedGeneration = p.object.GetGeneration()
 	p.status.SyncedResourceVersion, p.status.SyncedSpec, p.status.SyncedInputs = marks.SyncedVersion(p.object), p.spec, p.inputs
 	if age := began.Sub(p.status.RefreshTime.Time); age >= quietFor || age < 0 || news() {
 		p.status.RefreshTime = metav1.NewTime(began).Rfc3339Copy()

@@ -18,12 +18,15 @@ import (
 	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
 	"github.com/keyferry/keyferry/internal/fault"
 	"github.com/keyferry/keyferry/internal/metrics"
+	"github.com/keyferry/keyferry/internal/store"
 )
 
 const (
 	maxMessageLength = 2048
 	// A failure that may be only a race is reported once it has lasted this long.
 	settleFor = 2 * time.Second
+	// Waiting for a turn at a store is reported once it has lasted this long.
+	queueFor = 5 * time.Minute
 
 	// A store that is down refuses calls at no cost, so its objects can ask often and catch up soon.
 	maxPassingWait = 5 * time.Second
@@ -81,6 +84,9 @@ func (r *Reporter) Report(ctx context.Context, object client.Object, conditions 
 	}
 	cause, failed := fault.From(result.Err), r.failed(key)
 	verdict := Verdict{Retry: retryAfter(cause, failed.count)}
+	if store.Queued(result.Err) && time.Since(failed.since) < queueFor {
+		return verdict
+	}
 	if (result.Tentative || cause.Kind == fault.Conflict) && time.Since(failed.since) < settleFor {
 		verdict.Retry = min(verdict.Retry, settleFor/4)
 		return verdict

@@ -77,7 +77,25 @@ func (c Catalog) Disabled(id store.ID) bool {
 
 // Foreign reports whether a store belongs to another controller class.
 func (c Catalog) Foreign(entry *Entry) bool {
-	return entry.Spec.Controller != "" && entry.Spec.Controller != c.Class
+	return !c.Serves(entry.Spec.Controller)
+}
+
+// ServesAll reports whether an object that needs all these stores is this instance's. It is if one of
+// them names this class and none another, or if none names a class and this instance serves the unclassed.
+func (c Catalog) ServesAll(ctx context.Context, ids []store.ID) bool {
+	named := false
+	for _, id := range ids {
+		entry, err := c.Get(ctx, id)
+		if c.Disabled(id) || (err == nil && c.otherClass(entry)) {
+			return false
+		}
+		named = named || (err == nil && entry.Spec.Controller != "")
+	}
+	return named || c.Unclassed
+}
+
+func (c Catalog) otherClass(entry *Entry) bool {
+	return entry.Spec.Controller != "" && c.Foreign(entry)
 }
 
 // Select returns the stores of one kind that a namespace sees and a selector matches, sorted.
@@ -109,7 +127,7 @@ func (c Catalog) Select(ctx context.Context, inputs *controller.Inputs, kind esv
 func (c Catalog) Follow(ctx context.Context, inputs *controller.Inputs, id store.ID, namespace string) (*Entry, error) {
 	inputs.Add(Subject(id))
 	entry, err := c.Get(ctx, id)
-	if err != nil || c.Foreign(entry) {
+	if err != nil || c.otherClass(entry) {
 		return entry, err
 	}
 	inputs.Note(id.String(), fmt.Sprintf("%s/%d", entry.UID, entry.Generation))
@@ -137,7 +155,7 @@ func (c Catalog) Open(ctx context.Context, id store.ID, namespace string) (*stor
 	if err != nil {
 		return nil, err
 	}
-	if c.Foreign(entry) {
+	if c.otherClass(entry) {
 		return nil, fault.New(fault.Unsupported, "%s %q belongs to controller class %q", id.Kind(), id.Name, entry.Spec.Controller)
 	}
 	return c.Pool.Open(entry.Definition, c.consumer(ctx, entry, namespace))

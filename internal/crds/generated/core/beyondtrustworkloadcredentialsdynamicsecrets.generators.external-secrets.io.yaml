@@ -142,8 +142,8 @@ spec:
                     format: int32
                     type: integer
                   retryInterval:
-                    description: RetryInterval is the wait between attempts.
-                    pattern: ^[-+]?(0|(\d{6}(\.\d*)?h|((\d{1,5}(\.\d*)?|\.\d+)h|(\d{1,7}(\.\d*)?|\.\d+)m|(\d{1,9}(\.\d*)?|\.\d+)s|(\d{1,12}(\.\d*)?|\.\d+)[mnuµμ]s))((\d{1,5}(\.\d*)?|\.\d+)h|(\d{1,7}(\.\d*)?|\.\d+)m|(\d{1,9}(\.\d*)?|\.\d+)s|(\d{1,12}(\.\d*)?|\.\d+)[mnuµμ]s){0,5})$
+                    description: RetryInterval is the wait between attempts, such
+                      as 2s.
                     type: string
                 type: object
             required:

@@ -82,6 +82,10 @@ spec:
                     items:
                       description: ExternalSecretData reads one value.
                       properties:
+                        optional:
+                          description: Optional leaves the entry out, and lists it
+                            in the status, if its remote key or property is missing.
+                          type: boolean
                         remoteRef:
                           description: RemoteRef says what to read.
                           properties:
@@ -312,6 +316,10 @@ spec:
                         key:
                           description: Key is the v1alpha1 form of extract.key.
                           type: string
+                        optional:
+                          description: Optional leaves the entry out, and lists it
+                            in the status, if its remote key or property is missing.
+                          type: boolean
                         property:
                           description: Property is the v1alpha1 form of extract.property.
                           type: string
@@ -486,6 +494,10 @@ spec:
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                         type: string
                     type: object
+                  suspend:
+                    description: Suspend stops all syncing, repairs and retries included,
+                      until it is unset. Deletion still cleans up.
+                    type: boolean
                   syncWindows:
                     description: SyncWindows limits when periodic syncs happen.
                     properties:

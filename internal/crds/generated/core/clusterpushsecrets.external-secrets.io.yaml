@@ -502,6 +502,10 @@ spec:
                             x-kubernetes-map-type: atomic
                         type: object
                     type: object
+                  suspend:
+                    description: Suspend stops all syncing, repairs and retries included,
+                      until it is unset. Deletion still cleans up.
+                    type: boolean
                   template:
                     description: Template adds keys to a copy of the source before
                       it is pushed.

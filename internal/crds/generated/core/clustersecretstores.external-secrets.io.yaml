@@ -2116,6 +2116,23 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                 type: object
+              rateLimit:
+                description: RateLimit bounds the operator's calls to this store.
+                properties:
+                  burst:
+                    description: Burst is how many calls may be made at once after
+                      a pause. Unset means qps.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  qps:
+                    description: QPS is the number of calls a second.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                required:
+                - qps
+                type: object
               refreshInterval:
                 anyOf:
                 - type: integer
@@ -2134,8 +2151,8 @@ spec:
                     format: int32
                     type: integer
                   retryInterval:
-                    description: RetryInterval is the wait between attempts.
-                    pattern: ^[-+]?(0|(\d{6}(\.\d*)?h|((\d{1,5}(\.\d*)?|\.\d+)h|(\d{1,7}(\.\d*)?|\.\d+)m|(\d{1,9}(\.\d*)?|\.\d+)s|(\d{1,12}(\.\d*)?|\.\d+)[mnuµμ]s))((\d{1,5}(\.\d*)?|\.\d+)h|(\d{1,7}(\.\d*)?|\.\d+)m|(\d{1,9}(\.\d*)?|\.\d+)s|(\d{1,12}(\.\d*)?|\.\d+)[mnuµμ]s){0,5})$
+                    description: RetryInterval is the wait between attempts, such
+                      as 2s.
                     type: string
                 type: object
             required:

@@ -65,6 +65,10 @@ spec:
                 items:
                   description: ExternalSecretData reads one value.
                   properties:
+                    optional:
+                      description: Optional leaves the entry out, and lists it in
+                        the status, if its remote key or property is missing.
+                      type: boolean
                     remoteRef:
                       description: RemoteRef says what to read.
                       properties:
@@ -290,6 +294,10 @@ spec:
                     key:
                       description: Key is the v1alpha1 form of extract.key.
                       type: string
+                    optional:
+                      description: Optional leaves the entry out, and lists it in
+                        the status, if its remote key or property is missing.
+                      type: boolean
                     property:
                       description: Property is the v1alpha1 form of extract.property.
                       type: string
@@ -470,6 +478,10 @@ spec:
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                     type: string
                 type: object
+              suspend:
+                description: Suspend stops all syncing, repairs and retries included,
+                  until it is unset. Deletion still cleans up.
+                type: boolean
               syncWindows:
                 description: SyncWindows limits when periodic syncs happen.
                 properties:
@@ -732,6 +744,10 @@ spec:
           status:
             description: ExternalSecretStatus is the outcome of the last sync.
             properties:
+              attemptedResourceVersion:
+                description: AttemptedResourceVersion is what SyncedResourceVersion
+                  would be had the last sync not failed. A good sync clears it.
+                type: string
               binding:
                 description: Binding names the target Secret, for servicebinding.io.
                 properties:
@@ -770,6 +786,12 @@ spec:
                   - status
                   - type
                   type: object
+                type: array
+              missingOptional:
+                description: MissingOptional names the optional entries that were
+                  left out, up to 32 of them.
+                items:
+                  type: string
                 type: array
               observedGeneration:
                 description: ObservedGeneration is the generation that this status

@@ -424,6 +424,10 @@ spec:
                         x-kubernetes-map-type: atomic
                     type: object
                 type: object
+              suspend:
+                description: Suspend stops all syncing, repairs and retries included,
+                  until it is unset. Deletion still cleans up.
+                type: boolean
               template:
                 description: Template adds keys to a copy of the source before it
                   is pushed.
@@ -584,6 +588,10 @@ spec:
             description: PushSecretStatus is the outcome of the last sync, and the
               record of what was pushed.
             properties:
+              attemptedResourceVersion:
+                description: AttemptedResourceVersion is what SyncedResourceVersion
+                  would be had the last sync not failed. A good sync clears it.
+                type: string
               claims:
                 description: Claims are the remote values that this object holds or
                   is about to write.
