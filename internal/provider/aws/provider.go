@@ -24,6 +24,7 @@ func Provider() driver.Provider {
 		Field:        "aws",
 		Check:        func(spec *esv1.SecretStoreSpec, _ bool) error { return check(spec.Provider.AWS) },
 		PerNamespace: func(spec *esv1.SecretStoreSpec) bool { return tagsNameTheStore(spec.Provider.AWS) },
+		Locate:       locate,
 		Open:         open,
 	}
 }

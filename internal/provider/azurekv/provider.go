@@ -28,8 +28,9 @@ func Provider() driver.Provider { return providerOn(azureauth.NewTransport()) }
 
 func providerOn(transport http.RoundTripper) driver.Provider {
 	return driver.Provider{
-		Field: "azurekv",
-		Check: func(spec *esv1.SecretStoreSpec, _ bool) error { return check(spec.Provider.AzureKV) },
+		Field:  "azurekv",
+		Check:  func(spec *esv1.SecretStoreSpec, _ bool) error { return check(spec.Provider.AzureKV) },
+		Locate: place,
 		Open: func(ctx context.Context, config driver.Config) (driver.Driver, error) {
 			return open(ctx, config, transport)
 		},

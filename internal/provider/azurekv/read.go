@@ -21,13 +21,9 @@ var (
 	versionPattern = regexp.MustCompile(`^[A-Za-z0-9]{32}$`)
 )
 
-// locate takes a key apart: name, secret/name, cert/name or key/name. Further segments are ignored.
+// locate returns the collection and the name that a key leads to.
 func (v *vault) locate(key string) (in collection, name string, err error) {
-	prefix, rest, prefixed := strings.Cut(key, "/")
-	if !prefixed {
-		prefix, rest = secretKind.prefix, key
-	}
-	name, _, _ = strings.Cut(rest, "/")
+	prefix, name := split(key)
 	for _, candidate := range []collection{v.secrets, v.certificates, v.keys} {
 		if candidate.holds().prefix == prefix {
 			in = candidate

@@ -17,7 +17,7 @@ func Provider(options Options) driver.Provider { return NewConnector(options).Pr
 
 // Provider returns a row whose sessions share their quota with the Connector's other Clients.
 func (c *Connector) Provider() driver.Provider {
-	return driver.Provider{Field: "gcpsm", Check: check, Open: c.open}
+	return driver.Provider{Field: "gcpsm", Check: check, Locate: locate, Open: c.open}
 }
 
 func check(store *esv1.SecretStoreSpec, _ bool) error {

@@ -6,7 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
 	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/store/driver"
 )
 
 const latest = "latest"
@@ -43,4 +45,15 @@ func numberOf(version string) int64 {
 func projectOf(resource string) string {
 	project, _, _ := strings.Cut(strings.TrimPrefix(resource, "projects/"), "/")
 	return project
+}
+
+// locate also takes the full name of a secret or version, as notifications have it.
+func locate(_ *esv1.SecretStoreSpec, key string) driver.Place {
+	id := key
+	if _, rest, full := strings.Cut(key, "/secrets/"); full {
+		id, _, _ = strings.Cut(rest, "/")
+	}
+	return driver.Place{Names: []string{id}, Found: func(query driver.Query) bool {
+		return strings.HasPrefix(id, query.Path) && query.MatchesName(id)
+	}}
 }

@@ -15,7 +15,7 @@ const defaultServer = "kubernetes.default"
 
 // Provider returns the kubernetes provider.
 func Provider() driver.Provider {
-	return driver.Provider{Field: "kubernetes", Check: check, Open: open}
+	return driver.Provider{Field: "kubernetes", Check: check, Locate: locate, Open: open}
 }
 
 func open(ctx context.Context, config driver.Config) (driver.Driver, error) {
@@ -119,4 +119,9 @@ func serverURL(address string) (string, error) {
 		return "", fault.New(fault.Invalid, "the server's address is malformed").Remedy("write https://host[:port]")
 	}
 	return strings.TrimRight(address, "/"), nil
+}
+
+// locate differs from the default in that a find's tags take the place of its name.
+func locate(_ *esv1.SecretStoreSpec, key string) driver.Place {
+	return driver.Place{Found: func(query driver.Query) bool { return len(query.Tags) > 0 || query.MatchesName(key) }}
 }

@@ -49,11 +49,8 @@ func (d vaultDriver) tags(ctx context.Context, key string) (map[string]string, e
 // walk yields the secrets under a folder, each named by its path below the mount.
 // Only the folder itself being empty is fault.NotFound.
 func (e *engine) walk(ctx context.Context, root string, recursive bool) iter.Seq2[driver.Listed, error] {
-	if root != "" && !strings.HasSuffix(root, "/") {
-		root += "/"
-	}
 	return func(yield func(driver.Listed, error) bool) {
-		folders := []string{root}
+		folders := []string{asFolder(root)}
 		for next := 0; next < len(folders); next++ {
 			entries, err := e.listFolder(ctx, folders[next])
 			if len(folders) > maxFolders {

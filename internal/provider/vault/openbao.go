@@ -17,6 +17,9 @@ func OpenBaoProvider() driver.Provider {
 		Field:    "openBao",
 		ReadOnly: true,
 		Check:    func(spec *esv1.SecretStoreSpec, _ bool) error { return checkOpenBao(spec.Provider.OpenBao) },
+		Locate: func(spec *esv1.SecretStoreSpec, key string) driver.Place {
+			return layoutOf(asVault(spec.Provider.OpenBao), false).place(key)
+		},
 		Open: func(ctx context.Context, config driver.Config) (driver.Driver, error) {
 			// The operator's Vault credentials and namespace are not meant for OpenBao.
 			client, err := newClient(ctx, asVault(config.Spec.Provider.OpenBao), config, "OpenBao", operatorSettings{})

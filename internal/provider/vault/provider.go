@@ -18,6 +18,9 @@ func Provider() driver.Provider {
 	return driver.Provider{
 		Field: "vault",
 		Check: func(spec *esv1.SecretStoreSpec, _ bool) error { return Check(spec.Provider.Vault) },
+		Locate: func(spec *esv1.SecretStoreSpec, key string) driver.Place {
+			return layoutOf(spec.Provider.Vault, true).place(key)
+		},
 		Open: func(ctx context.Context, config driver.Config) (driver.Driver, error) {
 			client, err := NewClient(ctx, config.Spec.Provider.Vault, config)
 			if err != nil {
@@ -58,11 +61,7 @@ func openEngine(ctx context.Context, client *Client, keysMayNameMount bool) (*en
 		client.Close()
 		return nil, err
 	}
-	return &engine{Session: session, layout: layout{
-		path:             orEmpty(client.spec.Path),
-		versioned:        client.spec.Version != esv1.VaultKVV1,
-		keysMayNameMount: keysMayNameMount,
-	}}, nil
+	return &engine{Session: session, layout: layoutOf(client.spec, keysMayNameMount)}, nil
 }
 
 func (e *engine) Traits() driver.Traits {

@@ -28,6 +28,9 @@ type Provider struct {
 	// PerNamespace reports whether the driver depends on Config.Namespace even though
 	// all references name their namespace. Optional.
 	PerNamespace func(spec *esv1.SecretStoreSpec) bool
+	// Locate says where a key leads, with no I/O, for a spec that has passed Check. Optional:
+	// without it a key has one spelling.
+	Locate func(spec *esv1.SecretStoreSpec, key string) Place
 	// Open reads the credentials and logs in. The driver outlives ctx and must not keep it.
 	// Open returns fault errors, since there is no driver yet to classify them.
 	Open func(ctx context.Context, config Config) (Driver, error)
