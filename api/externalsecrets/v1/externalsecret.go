@@ -119,6 +119,8 @@ type ExternalSecretTarget struct {
 	Manifest *ManifestReference `json:"manifest,omitempty"`
 	// Immutable makes the Secret immutable, so its data is written once.
 	Immutable bool `json:"immutable,omitempty"`
+	// RolloutRestart lists the workloads that are restarted when the Secret's data changes.
+	RolloutRestart []RolloutTarget `json:"rolloutRestart,omitempty"`
 }
 
 // CreationPolicy says whether a target is created, and who owns it.
@@ -169,6 +171,8 @@ type ExternalSecretStatus struct {
 	OmittedSources int32 `json:"omittedSources,omitempty"`
 	// MissingOptional names the optional entries that were left out, up to 32 of them.
 	MissingOptional []string `json:"missingOptional,omitempty"`
+	// Rollout says how far the workloads of rolloutRestart have followed the Secret.
+	Rollout RolloutStatus `json:"rollout,omitzero"`
 }
 
 // RemoteSource is a remote secret that was read.

@@ -75,6 +75,8 @@ type SecretStoreSpec struct {
 	AdoptExisting bool `json:"adoptExisting,omitempty"`
 	// RateLimit bounds the operator's calls to this store.
 	RateLimit *RateLimit `json:"rateLimit,omitempty"`
+	// Notifications are the senders that may say which keys have changed. They need --receiver-addr.
+	Notifications []NotificationSource `json:"notifications,omitempty"`
 }
 
 // RetrySettings says how to repeat a call that failed.
@@ -124,4 +126,6 @@ type SecretStoreStatus struct {
 	Conditions []Condition `json:"conditions,omitempty"`
 	// Capabilities is ReadOnly, WriteOnly or ReadWrite.
 	Capabilities Capabilities `json:"capabilities,omitempty"`
+	// Notifications are the latest that were received, oldest first.
+	Notifications []Notification `json:"notifications,omitempty"`
 }

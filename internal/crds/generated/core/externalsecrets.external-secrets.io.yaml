@@ -569,6 +569,80 @@ spec:
                     minLength: 1
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                     type: string
+                  rolloutRestart:
+                    description: RolloutRestart lists the workloads that are restarted
+                      when the Secret's data changes.
+                    items:
+                      description: RolloutTarget names workloads in the ExternalSecret's
+                        namespace. Set one of name and selector.
+                      maxProperties: 2
+                      minProperties: 2
+                      properties:
+                        kind:
+                          description: Kind is the kind of the workloads.
+                          enum:
+                          - Deployment
+                          - StatefulSet
+                          - DaemonSet
+                          type: string
+                        name:
+                          description: Name names one workload.
+                          maxLength: 253
+                          minLength: 1
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                        selector:
+                          description: Selector matches workloads by their own labels.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: A label selector requirement is a selector
+                                  that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: operator represents a key's relationship
+                                      to a set of values. Valid operators are In,
+                                      NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: values is an array of string values.
+                                      If the operator is In or NotIn, the values array
+                                      must be non-empty. If the operator is Exists
+                                      or DoesNotExist, the values array must be empty.
+                                      This array is replaced during a strategic merge
+                                      patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: matchLabels is a map of {key,value} pairs.
+                                A single {key,value} in the matchLabels map is equivalent
+                                to an element of matchExpressions, whose key field
+                                is "key", the operator is "In", and the values array
+                                contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      required:
+                      - kind
+                      type: object
+                    type: array
                   template:
                     description: Template shapes the target.
                     properties:
@@ -808,6 +882,19 @@ spec:
                 format: date-time
                 nullable: true
                 type: string
+              rollout:
+                description: Rollout says how far the workloads of rolloutRestart
+                  have followed the Secret.
+                properties:
+                  change:
+                    description: Change is the stamp of the last change of the data
+                      that has been dealt with.
+                    type: string
+                  message:
+                    description: Message says which workloads were not restarted,
+                      and why.
+                    type: string
+                type: object
               sources:
                 description: Sources are the remote secrets that the target holds.
                 items:

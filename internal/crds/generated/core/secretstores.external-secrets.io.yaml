@@ -127,6 +127,119 @@ spec:
                 description: Controller is the controller class that handles the store.
                   Unset, every class does.
                 type: string
+              notifications:
+                description: Notifications are the senders that may say which keys
+                  have changed. They need --receiver-addr.
+                items:
+                  description: NotificationSource is a sender that may say which remote
+                    keys have changed. Set exactly one field.
+                  maxProperties: 1
+                  minProperties: 1
+                  properties:
+                    awsEventBridge:
+                      description: AWSEventBridge takes events from an API destination
+                        that sends the secret in the header X-Api-Key.
+                      properties:
+                        secretRef:
+                          description: SecretRef holds the secret. A ClusterSecretStore
+                            must name the namespace.
+                          properties:
+                            key:
+                              maxLength: 253
+                              minLength: 1
+                              pattern: ^[-._a-zA-Z0-9]+$
+                              type: string
+                            name:
+                              maxLength: 253
+                              minLength: 1
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              description: Namespace defaults to the consumer's.
+                              maxLength: 63
+                              minLength: 1
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                          type: object
+                      required:
+                      - secretRef
+                      type: object
+                    azureEventGrid:
+                      description: AzureEventGrid takes Key Vault's events from a
+                        subscription that sends the secret in the header X-Api-Key.
+                      properties:
+                        secretRef:
+                          description: SecretRef holds the secret. A ClusterSecretStore
+                            must name the namespace.
+                          properties:
+                            key:
+                              maxLength: 253
+                              minLength: 1
+                              pattern: ^[-._a-zA-Z0-9]+$
+                              type: string
+                            name:
+                              maxLength: 253
+                              minLength: 1
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              description: Namespace defaults to the consumer's.
+                              maxLength: 63
+                              minLength: 1
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                          type: object
+                      required:
+                      - secretRef
+                      type: object
+                    gcpPubSub:
+                      description: GCPPubSub takes Secret Manager's events from an
+                        authenticated push subscription.
+                      properties:
+                        audience:
+                          description: Audience is the subscription's audience, which
+                            by default is the URL that it pushes to.
+                          minLength: 1
+                          type: string
+                        serviceAccountEmail:
+                          description: ServiceAccountEmail is the account that the
+                            subscription pushes as.
+                          minLength: 1
+                          type: string
+                      required:
+                      - audience
+                      - serviceAccountEmail
+                      type: object
+                    generic:
+                      description: 'Generic takes {"keys": [...]} with the header
+                        X-Signature: sha256=<hex HMAC of the body>.'
+                      properties:
+                        secretRef:
+                          description: SecretRef holds the secret. A ClusterSecretStore
+                            must name the namespace.
+                          properties:
+                            key:
+                              maxLength: 253
+                              minLength: 1
+                              pattern: ^[-._a-zA-Z0-9]+$
+                              type: string
+                            name:
+                              maxLength: 253
+                              minLength: 1
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              description: Namespace defaults to the consumer's.
+                              maxLength: 63
+                              minLength: 1
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                          type: object
+                      required:
+                      - secretRef
+                      type: object
+                  type: object
+                type: array
               provider:
                 description: Provider is the service. Set exactly one.
                 maxProperties: 1
@@ -2173,6 +2286,32 @@ spec:
                   required:
                   - status
                   - type
+                  type: object
+                type: array
+              notifications:
+                description: Notifications are the latest that were received, oldest
+                  first.
+                items:
+                  description: Notification is one or more notifications that arrived
+                    together.
+                  properties:
+                    keys:
+                      description: Keys are the remote keys that were named. None
+                        means every key of the store.
+                      items:
+                        type: string
+                      type: array
+                    sequence:
+                      description: Sequence is one more than that of the entry before.
+                      format: int64
+                      type: integer
+                    time:
+                      description: Time is when the entry was written.
+                      format: date-time
+                      type: string
+                  required:
+                  - sequence
+                  - time
                   type: object
                 type: array
               observedGeneration:
