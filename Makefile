@@ -1,15 +1,18 @@
 # Works with GNU make 3.81, which macOS ships.
 
-VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-RUN     ?= .
-PKG     ?= ./...
-RACE    ?= -race
+VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+RUN      ?= .
+PKG      ?= ./...
+RACE     ?= -race
+FUZZTIME ?= 10s
 
 TOOLS_BIN := $(shell hack/tools.sh --bin)
 SERVERS   := kubernetes etcd vault
+RELEASE   := go -C tools/release run .
+PACKAGE    = -source "$(CURDIR)" -out "$(CURDIR)/dist" -version '$(VERSION)'
 
 .DEFAULT_GOAL := help
-.PHONY: help build tools test lint generate verify demo dev clean
+.PHONY: help build tools test lint generate verify demo dev clean image push dist bench soak fuzz
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
@@ -35,6 +38,20 @@ test: tools ## Run every test with the race detector; narrow with RUN=Pattern or
 	go build $(RACE) -o bin/test/keyferry ./cmd/keyferry
 	@[ -x "$(TOOLS_BIN)/kube-apiserver-old" ] || export KEYFERRY_SKIP_OLD_KUBERNETES=1; set -x; \
 		KEYFERRY_BINARY="$(CURDIR)/bin/test/keyferry" go test $(RACE) -count=1 -timeout=20m -run "$$KEYFERRY_RUN" $(PKG)
+ifeq ($(PKG),./...)
+	go -C tools/release test -count=1 -run "$$KEYFERRY_RUN" .
+endif
+
+bench: ## Measure a fleet on real servers; pass flags in ARGS
+	@hack/tools.sh $(SERVERS)
+	go run ./test/bench $(ARGS)
+
+soak: ## Run the model test for ten minutes
+	@hack/tools.sh $(SERVERS) helm
+	KEYFERRY_SOAK=10m go test -count=1 -run Model -timeout 30m ./test/e2e/model
+
+fuzz: ## Run each fuzz target for FUZZTIME; narrow with PKG=./path
+	hack/fuzz.sh '$(FUZZTIME)' $(PKG)
 
 tools: ## Install the servers that tests run; after this, plain go test works
 	@hack/tools.sh $(SERVERS) moto helm kubernetes-old
@@ -43,6 +60,9 @@ lint: ## Run go vet and golangci-lint
 	@hack/tools.sh golangci-lint
 	go vet -tags corpus $(PKG)
 	"$(TOOLS_BIN)/golangci-lint" run --allow-serial-runners $(PKG)
+ifeq ($(PKG),./...)
+	cd tools/release && "$(TOOLS_BIN)/golangci-lint" run --allow-serial-runners .
+endif
 
 generate: ## Regenerate the code and CRDs that follow from api/
 	@hack/tools.sh controller-gen
@@ -52,5 +72,14 @@ verify: ## Check that generated files and go.mod are current; changes nothing
 	@hack/tools.sh controller-gen
 	CONTROLLER_GEN="$(TOOLS_BIN)/controller-gen" hack/verify.sh
 
-clean: ## Remove bin/; the tool cache stays
-	rm -rf bin
+image: ## Build dist/keyferry-image.tar for amd64 and arm64; narrow with PLATFORMS=linux/amd64
+	$(RELEASE) image $(PACKAGE) -platforms '$(or $(PLATFORMS),linux/amd64 linux/arm64)'
+
+push: ## Push that image to IMAGE=registry.example.com/keyferry:TAG
+	$(RELEASE) push "$(CURDIR)/dist/keyferry-image.tar" '$(IMAGE)'
+
+dist: ## Build archives and checksums in dist/ for Linux and macOS; narrow with PLATFORMS
+	$(RELEASE) dist $(PACKAGE) -platforms '$(or $(PLATFORMS),linux/amd64 linux/arm64 darwin/amd64 darwin/arm64)'
+
+clean: ## Remove bin/ and dist/; the tool cache stays
+	rm -rf bin dist
