@@ -50,6 +50,7 @@ func NewCommand(build Build) *cobra.Command {
 	root.AddCommand(
 		newRunCommand(build),
 		newCRDsCommand(),
+		newMigrateCommand(build),
 		newVersionCommand(build),
 	)
 	return root
