@@ -1,0 +1,132 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	esv1alpha1 "github.com/keyferry/keyferry/api/externalsecrets/v1alpha1"
+)
+
+const (
+	// The probes span two rounds of the fleet's timers.
+	probes     = 200
+	probeEvery = 700 * time.Millisecond
+	latePrefix = "late-"
+	pushedKey  = "pushed"
+)
+
+// fleet starts many objects, and then times changes while they all refresh every minute.
+func fleet(ctx context.Context, b *bench) error {
+	if err := b.needBaseline(ctx); err != nil {
+		return err
+	}
+	s, err := b.launch(ctx, b.keyferry, workload{objects: b.large, unrelated: usualUnrelated, interval: time.Minute})
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	printResults(fmt.Sprintf("Start with %d ExternalSecrets", b.large), s.result)
+	scale := float64(b.objects) / float64(b.large)
+	fmt.Printf("For each object, against %d: time %.2f, CPU %.2f\n", b.objects,
+		scale*s.elapsed.Seconds()/b.baseline.elapsed.Seconds(), scale*s.cpu.Seconds()/b.baseline.cpu.Seconds())
+
+	began := time.Now()
+	pulls, pushes, err := s.probe(ctx)
+	if err != nil {
+		return err
+	}
+	_, reads := b.vault.take()
+	used, err := usageOf(s.operator.PID())
+	if err != nil {
+		return err
+	}
+	fmt.Printf("\n## While they refresh every minute\n\n| %d of each | p50 | p99 | Worst |\n|---|---|---|---|\n", probes)
+	fmt.Printf("| New ExternalSecret until Ready | %s |\n| Changed push source until in Vault | %s |\n\n", percentiles(pulls), percentiles(pushes))
+	fmt.Printf("Longest that any key went unread: %.0f s. Peak memory: %.0f MiB. CPU: %.0f%% of a core.\n",
+		longestGap(reads, b.large, began).Seconds(), used.peakMiB, 100*(used.cpu-s.cpu).Seconds()/time.Since(began).Seconds())
+	return s.checkValues(ctx, b.large+probes)
+}
+
+func (s *session) probe(ctx context.Context) (pulls, pushes []time.Duration, err error) {
+	arrived := make(chan time.Time, probes+1)
+	s.vault.onWrite(func(string) { arrived <- time.Now() })
+	defer s.vault.onWrite(nil)
+	source := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: tenant(0), Name: pushedKey}, StringData: map[string]string{"token": "first"}}
+	if err := s.create(ctx, source, pushSecretOf(source)); err != nil {
+		return nil, nil, err
+	}
+	if _, err := await(ctx, arrived); err != nil {
+		return nil, nil, err
+	}
+	tick := time.NewTicker(probeEvery / 2)
+	defer tick.Stop()
+	for i := range probes {
+		<-tick.C
+		key := keyName(i % s.result.objects)
+		es, began := s.externalSecret(tenant(i), latePrefix+key, key), time.Now()
+		if err := s.create(ctx, es); err != nil {
+			return nil, nil, err
+		}
+		if err := s.ready.waitForAll(ctx, s.result.objects+i+1); err != nil {
+			return nil, nil, err
+		}
+		pulls = append(pulls, time.Since(began))
+
+		<-tick.C
+		source.StringData, began = map[string]string{"token": fmt.Sprint(i)}, time.Now()
+		if err := s.client.Update(ctx, source); err != nil {
+			return nil, nil, err
+		}
+		at, err := await(ctx, arrived)
+		if err != nil {
+			return nil, nil, err
+		}
+		pushes = append(pushes, at.Sub(began))
+	}
+	return pulls, pushes, nil
+}
+
+func await(ctx context.Context, arrived <-chan time.Time) (time.Time, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	select {
+	case at := <-arrived:
+		return at, nil
+	case <-ctx.Done():
+		return time.Time{}, fmt.Errorf("the push did not arrive: %w", ctx.Err())
+	}
+}
+
+func pushSecretOf(source *corev1.Secret) *esv1alpha1.PushSecret {
+	return &esv1alpha1.PushSecret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: source.Namespace, Name: source.Name},
+		Spec: esv1alpha1.PushSecretSpec{
+			SecretStoreRefs: []esv1alpha1.PushSecretStoreRef{{Name: storeName}},
+			Selector:        esv1alpha1.PushSecretSelector{Secret: &esv1alpha1.PushSecretSecret{Name: source.Name}},
+			Data:            []esv1alpha1.PushSecretData{{Match: esv1alpha1.PushSecretMatch{RemoteRef: esv1alpha1.PushSecretRemoteRef{RemoteKey: pushedKey}}}},
+		},
+	}
+}
+
+func percentiles(samples []time.Duration) string {
+	slices.Sort(samples)
+	at := func(percent int) int64 { return samples[(len(samples)*percent+99)/100-1].Milliseconds() }
+	return fmt.Sprintf("%d ms | %d ms | %d ms", at(50), at(99), at(100))
+}
+
+// longestGap shows whether any timer starved.
+func longestGap(reads map[string][]time.Time, keys int, from time.Time) (longest time.Duration) {
+	now := time.Now()
+	for i := range keys {
+		last := from
+		for _, at := range append(reads[keyName(i)], now) {
+			longest, last = max(longest, at.Sub(last)), at
+		}
+	}
+	return longest
+}

@@ -1,0 +1,135 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/keyferry/keyferry/test/testenv"
+)
+
+func (b *bench) usual() workload {
+	return workload{objects: b.objects, unrelated: usualUnrelated, interval: time.Hour}
+}
+
+func startup(ctx context.Context, b *bench) error {
+	contenders := []contender{{name: "floor", crds: b.keyferry.crds}, b.keyferry}
+	var untuned contender
+	if b.esoBinary != "" {
+		crds, err := os.ReadFile(b.esoCRDs)
+		if err != nil {
+			return err
+		}
+		untuned = contender{name: "ESO", binary: b.esoBinary, crds: crds}
+		contenders = append(contenders, contender{name: "ESO tuned", binary: b.esoBinary, crds: crds,
+			args: []string{"--concurrent=16", "--client-qps=2000", "--client-burst=4000", "--enable-vault-token-cache"}})
+	}
+	results, err := b.race(ctx, b.usual(), contenders...)
+	if err != nil {
+		return err
+	}
+	if untuned.binary != "" && b.esoDefaults {
+		s, err := b.launch(ctx, untuned, b.usual())
+		if err != nil {
+			return err
+		}
+		s.close()
+		results = append(results, s.result)
+	}
+	b.baseline = &results[1]
+	printResults(fmt.Sprintf("Start with %d ExternalSecrets", b.objects), results...)
+	for _, other := range results {
+		if other.name != b.baseline.name {
+			fmt.Printf("keyferry / %s: time %.2f%s\n", other.name, b.baseline.elapsed.Seconds()/other.elapsed.Seconds(), memoryRatio(*b.baseline, other))
+		}
+	}
+	if b.chart != "" {
+		if err := os.WriteFile(b.chart, chart(results), 0o644); err != nil {
+			return err
+		}
+	}
+	return restart(ctx, b)
+}
+
+func memoryRatio(a, b result) string {
+	if b.peakMiB == 0 {
+		return ""
+	}
+	return fmt.Sprintf(", memory %.2f", a.peakMiB/b.peakMiB)
+}
+
+// restart counts what a second process does with a cluster that is up to date.
+func restart(ctx context.Context, b *bench) error {
+	s, err := b.launch(ctx, b.keyferry, b.usual())
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	if err := s.operator.Stop(); err != nil {
+		return err
+	}
+	before, err := s.stage.apiCalls(ctx)
+	if err != nil {
+		return err
+	}
+	b.vault.take()
+	if s.operator, err = b.keyferry.start(s.stage); err != nil {
+		return err
+	}
+	err = testenv.Poll(ctx, func() error {
+		text, err := s.operator.metrics(ctx)
+		if seen := strings.Count(text, "\nexternalsecret_sync_calls_total{"); err == nil && seen < b.objects {
+			return fmt.Errorf("it has looked at %d objects", seen)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	time.Sleep(2 * time.Second)
+	after, err := s.stage.apiCalls(ctx)
+	_, reads := b.vault.take()
+	fmt.Printf("After a restart: %d writes to the API server, %d keys read from Vault\n", after.writes-before.writes, len(reads))
+	return err
+}
+
+// needBaseline measures the usual start if the startup scenario has not.
+func (b *bench) needBaseline(ctx context.Context) error {
+	if b.baseline != nil {
+		return nil
+	}
+	results, err := b.race(ctx, b.usual(), b.keyferry)
+	if err == nil {
+		b.baseline = &results[0]
+	}
+	return err
+}
+
+func unrelated(ctx context.Context, b *bench) error {
+	if err := b.needBaseline(ctx); err != nil {
+		return err
+	}
+	load := b.usual()
+	load.unrelated *= 10
+	results, err := b.race(ctx, load, b.keyferry)
+	if err != nil {
+		return err
+	}
+	printResults(fmt.Sprintf("Start beside %d unrelated Secrets", load.unrelated), results...)
+	fmt.Printf("Against %d unrelated Secrets: time %.2f%s\n", usualUnrelated, results[0].elapsed.Seconds()/b.baseline.elapsed.Seconds(), memoryRatio(results[0], *b.baseline))
+	return nil
+}
+
+func printResults(title string, results ...result) {
+	fmt.Printf("\n## %s\n\n| | Time to all Ready | CPU | Peak memory | Vault calls each | API calls each |\n|---|---|---|---|---|---|\n", title)
+	for _, r := range results {
+		cost := "| |"
+		if r.peakMiB > 0 {
+			cost = fmt.Sprintf("| %.1f s | %.0f MiB", r.cpu.Seconds(), r.peakMiB)
+		}
+		fmt.Printf("| %s | %.1f s %s | %.2f | %.2f |\n", r.name, r.elapsed.Seconds(), cost, float64(r.vaultCalls)/float64(r.objects), float64(r.apiCalls)/float64(r.objects))
+	}
+	fmt.Println()
+}
