@@ -1,0 +1,141 @@
+// Package acr is the generator of tokens for Azure Container Registry.
+package acr
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/golang-jwt/jwt/v5"
+
+	genv1alpha1 "github.com/keyferry/keyferry/api/generators/v1alpha1"
+	"github.com/keyferry/keyferry/internal/cloud/azureauth"
+	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/generator"
+)
+
+// tokenUser is the user name that goes with any token.
+const tokenUser = "00000000-0000-0000-0000-000000000000"
+
+// Kind returns the kind ACRAccessToken. transport is usually azureauth.NewTransport().
+func Kind(transport http.RoundTripper) generator.Kind {
+	return generator.NewKind(genv1alpha1.KindACRAccessToken, generator.Methods[genv1alpha1.ACRAccessTokenSpec]{
+		Describe: func(*genv1alpha1.ACRAccessTokenSpec) generator.Output {
+			return generator.Output{Keys: []string{"password", "username"}}
+		},
+		Generate: func(ctx context.Context, spec *genv1alpha1.ACRAccessTokenSpec, env generator.Env) (generator.Result, error) {
+			return registry{spec: spec, env: env, transport: transport}.generate(ctx)
+		},
+	})
+}
+
+type registry struct {
+	spec      *genv1alpha1.ACRAccessTokenSpec
+	env       generator.Env
+	transport http.RoundTripper
+}
+
+func (r registry) generate(ctx context.Context) (generator.Result, error) {
+	address, err := azureauth.ParseURL("registry", "https://"+r.spec.Registry)
+	if err != nil || address.Path != "" {
+		return generator.Result{}, fault.New(fault.Invalid, "registry is not a host name").Remedy("write it as example.azurecr.io")
+	}
+	entraToken, err := r.signIn(ctx, address)
+	if err != nil {
+		return generator.Result{}, err
+	}
+	token, err := r.exchange(ctx, "exchange", "refresh_token", url.Values{
+		"grant_type": {"access_token"}, "access_token": {entraToken}, "tenant": {r.spec.TenantID},
+	})
+	if err == nil && r.spec.Scope != "" {
+		token, err = r.exchange(ctx, "token", "access_token", url.Values{
+			"grant_type": {"refresh_token"}, "refresh_token": {token}, "scope": {r.spec.Scope},
+		})
+	}
+	if err != nil {
+		return generator.Result{}, err
+	}
+	return generator.Result{Expires: expiryOf(token), Data: generator.Texts(map[string]string{"username": tokenUser, "password": token})}, nil
+}
+
+func (r registry) signIn(ctx context.Context, address *url.URL) (string, error) {
+	cloud, err := azureauth.CloudOf(r.spec.EnvironmentType, nil)
+	if err != nil {
+		return "", err
+	}
+	credential, err := r.credential(ctx, azureauth.Login{Cloud: cloud, Transport: r.transport, Refs: r.env.Refs, OperatorIdentity: r.env.OperatorIdentity})
+	if err != nil {
+		return "", err
+	}
+	if origin := azureauth.Origin(address); credential.OfOperator && !isAzures(origin) {
+		if err := r.env.OperatorIdentity.Allow(origin); err != nil {
+			return "", err
+		}
+	}
+	token, err := credential.GetToken(ctx, policy.TokenRequestOptions{Scopes: []string{cloud.ResourceManager + "/.default"}})
+	return token.Token, err
+}
+
+func isAzures(origin string) bool {
+	return slices.ContainsFunc([]string{".azurecr.io", ".azurecr.cn", ".azurecr.us"}, func(domain string) bool {
+		return strings.HasSuffix(origin, domain)
+	})
+}
+
+func (r registry) credential(ctx context.Context, login azureauth.Login) (*azureauth.Credential, error) {
+	switch auth := r.spec.Auth; {
+	case auth.ServicePrincipal != nil:
+		return r.servicePrincipal(ctx, login, auth.ServicePrincipal.SecretRef)
+	case auth.ManagedIdentity != nil:
+		return login.ManagedIdentity(auth.ManagedIdentity.IdentityID)
+	case auth.WorkloadIdentity != nil:
+		return login.WorkloadIdentity(ctx, auth.WorkloadIdentity.ServiceAccountRef, azureauth.Application{})
+	}
+	return nil, fault.New(fault.Invalid, "auth is empty").Remedy("set servicePrincipal, managedIdentity or workloadIdentity")
+}
+
+func (r registry) servicePrincipal(ctx context.Context, login azureauth.Login, ref genv1alpha1.ACRServicePrincipalSecretRef) (*azureauth.Credential, error) {
+	if ref.ClientID == nil || ref.ClientSecret == nil {
+		return nil, fault.New(fault.Invalid, "auth.servicePrincipal.secretRef needs both clientId and clientSecret")
+	}
+	id, err := r.env.Refs.SecretKey(ctx, *ref.ClientID)
+	if err != nil {
+		return nil, err
+	}
+	secret, err := r.env.Refs.SecretKey(ctx, *ref.ClientSecret)
+	if err != nil {
+		return nil, err
+	}
+	return login.ClientSecret(azureauth.Application{TenantID: r.spec.TenantID, ClientID: strings.TrimSpace(string(id))}, string(secret))
+}
+
+// exchange trades one token for another, which is a member of the reply.
+func (r registry) exchange(ctx context.Context, endpoint, member string, form url.Values) (string, error) {
+	form.Set("service", r.spec.Registry)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "https://"+r.spec.Registry+"/oauth2/"+endpoint, strings.NewReader(form.Encode()))
+	if err != nil {
+		return "", fault.From(err)
+	}
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	var reply map[string]any
+	err = generator.Exchange(r.transport, request, &reply)
+	r.env.Calls.Record("Azure/ACR", "ExchangeToken", err)
+	token, _ := reply[member].(string)
+	if err == nil && token == "" {
+		err = generator.ErrMalformedReply
+	}
+	return token, fault.Wrap(err, "asking the registry for its %s", member)
+}
+
+// expiryOf reads a token that came straight from its issuer, so there is no signature to check.
+func expiryOf(token string) time.Time {
+	var claims jwt.RegisteredClaims
+	if _, _, err := jwt.NewParser().ParseUnverified(token, &claims); err != nil || claims.ExpiresAt == nil {
+		return time.Time{}
+	}
+	return claims.ExpiresAt.Time
+}

@@ -1,0 +1,89 @@
+package aws
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecr"
+	"github.com/aws/aws-sdk-go-v2/service/ecrpublic"
+
+	genv1alpha1 "github.com/keyferry/keyferry/api/generators/v1alpha1"
+	"github.com/keyferry/keyferry/internal/cloud/awsauth"
+	"github.com/keyferry/keyferry/internal/generator"
+)
+
+const scopePublic = "public"
+
+// ECR returns the kind ECRAuthorizationToken.
+func ECR() generator.Kind {
+	return generator.NewKind(genv1alpha1.KindECRAuthorizationToken, generator.Methods[genv1alpha1.ECRAuthorizationTokenSpec]{
+		Describe: func(spec *genv1alpha1.ECRAuthorizationTokenSpec) generator.Output {
+			keys := []string{"expires_at", "password", "username"}
+			if spec.Scope != scopePublic {
+				keys = append(keys, "proxy_endpoint")
+			}
+			return generator.Output{Keys: keys}
+		},
+		Generate: registryToken,
+	})
+}
+
+func registryToken(ctx context.Context, spec *genv1alpha1.ECRAuthorizationTokenSpec, env generator.Env) (generator.Result, error) {
+	session, err := open(ctx, env, spec.Region, spec.Auth, spec.Role)
+	if err != nil {
+		return generator.Result{}, err
+	}
+	request := privateToken
+	if spec.Scope == scopePublic {
+		request = publicToken
+	}
+	result, err := request(ctx, session.Config)
+	env.Calls.Record("AWS/ECR", "GetAuthorizationToken", err)
+	return result, err
+}
+
+func privateToken(ctx context.Context, config aws.Config) (generator.Result, error) {
+	reply, err := ecr.NewFromConfig(config, func(options *ecr.Options) {
+		options.BaseEndpoint = cmp.Or(awsauth.ECREndpoint.URL(), options.BaseEndpoint)
+	}).GetAuthorizationToken(ctx, &ecr.GetAuthorizationTokenInput{})
+	if err != nil {
+		return generator.Result{}, awsauth.Explain(err)
+	}
+	if len(reply.AuthorizationData) == 0 {
+		return generator.Result{}, generator.ErrMalformedReply
+	}
+	granted := reply.AuthorizationData[0]
+	result, err := registryLogin(granted.AuthorizationToken, granted.ExpiresAt)
+	if err == nil {
+		result.Data["proxy_endpoint"] = []byte(aws.ToString(granted.ProxyEndpoint))
+	}
+	return result, err
+}
+
+func publicToken(ctx context.Context, config aws.Config) (generator.Result, error) {
+	reply, err := ecrpublic.NewFromConfig(config, func(options *ecrpublic.Options) {
+		options.BaseEndpoint = cmp.Or(awsauth.ECRPublicEndpoint.URL(), options.BaseEndpoint)
+	}).GetAuthorizationToken(ctx, &ecrpublic.GetAuthorizationTokenInput{})
+	if err != nil {
+		return generator.Result{}, awsauth.Explain(err)
+	}
+	if reply.AuthorizationData == nil {
+		return generator.Result{}, generator.ErrMalformedReply
+	}
+	return registryLogin(reply.AuthorizationData.AuthorizationToken, reply.AuthorizationData.ExpiresAt)
+}
+
+func registryLogin(token *string, expires *time.Time) (generator.Result, error) {
+	decoded, err := base64.StdEncoding.DecodeString(aws.ToString(token))
+	username, password, found := strings.Cut(string(decoded), ":")
+	if err != nil || !found || expires == nil {
+		return generator.Result{}, generator.ErrMalformedReply
+	}
+	return generator.Result{Expires: *expires, Data: generator.Texts(map[string]string{
+		"username": username, "password": password, "expires_at": unixSeconds(*expires),
+	})}, nil
+}
