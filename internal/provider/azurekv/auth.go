@@ -40,6 +40,8 @@ func checkAuth(spec *esv1.AzureKVProvider) error {
 
 func credentialFor(ctx context.Context, login azureauth.Login, spec *esv1.AzureKVProvider) (*azureauth.Credential, error) {
 	switch {
+	case spec.AuthType == azureauth.AuthCaller:
+		return azureauth.Caller()
 	case spec.AuthType == esv1.AzureAuthManagedIdentity:
 		return login.ManagedIdentity(spec.IdentityID)
 	case spec.AuthType == esv1.AzureAuthWorkloadIdentity && spec.ServiceAccountRef == nil:
