@@ -177,6 +177,7 @@ func newEnv(mgr manager.Manager, options Options) (*controller.Env, error) {
 		Version:          env.Inventory.Version,
 		OperatorIdentity: options.OperatorIdentity,
 		Calls:            env.Metrics.Call,
+		Attempted:        env.Metrics.StoreCall,
 		Troubled:         stores.Troubled(env.Hub),
 	})
 	return env, nil

@@ -43,14 +43,30 @@ func (r *Run) owner() types.NamespacedName {
 // Push writes the secrets to every store, and then removes what is no longer wanted.
 // A store that fails does not keep the others waiting, but nothing is removed.
 func (r *Run) Push(ctx context.Context, secrets []corev1.Secret, destinations []Destination) error {
-	if err := checkDataTo(&r.PushSecret.Spec, destinations); err != nil {
+	wanted, err := r.pushAll(ctx, secrets, destinations)
+	if err != nil {
+		r.stopGrace()
 		return err
+	}
+	err = r.retire(ctx, wanted, destinations, len(secrets) > 0)
+	for _, to := range destinations {
+		if !to.Idle {
+			r.recordStore(to.String())
+		}
+	}
+	return fault.Wrap(err, "failed to cleanup provider secrets")
+}
+
+// pushAll returns the slots that are wanted.
+func (r *Run) pushAll(ctx context.Context, secrets []corev1.Secret, destinations []Destination) (map[slot]bool, error) {
+	if err := checkDataTo(&r.PushSecret.Spec, destinations); err != nil {
+		return nil, err
 	}
 	sources := make([]source, len(secrets))
 	for i := range secrets {
 		var err error
 		if sources[i], err = prepare(ctx, &r.PushSecret.Spec, &secrets[i], r.Renderer); err != nil {
-			return fault.Wrap(err, "set secret failed")
+			return nil, fault.Wrap(err, "set secret failed")
 		}
 	}
 	wanted := map[slot]bool{}
@@ -60,16 +76,7 @@ func (r *Run) Push(ctx context.Context, secrets []corev1.Secret, destinations []
 			failed = cmp.Or(failed, fault.Wrap(r.pushTo(ctx, to, sources, wanted), "set secret failed: %s %q", to.Kind(), to.Name))
 		}
 	}
-	if failed != nil {
-		return failed
-	}
-	err := r.retire(ctx, wanted, destinations, len(sources) > 0)
-	for _, to := range destinations {
-		if !to.Idle {
-			r.recordStore(to.String())
-		}
-	}
-	return fault.Wrap(err, "failed to cleanup provider secrets")
+	return wanted, failed
 }
 
 func (r *Run) pushTo(ctx context.Context, to Destination, sources []source, wanted map[slot]bool) error {

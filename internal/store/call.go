@@ -74,6 +74,9 @@ func (s *Store) attempt(ctx context.Context, how call, run work) (err error) {
 		return err
 	}
 	defer func() {
+		if attempted := s.pool.options.Attempted; attempted != nil {
+			attempted(s.ID().Namespace, s.ID().Name, err)
+		}
 		tripped := s.backend.gate.leave(err, ctx.Err() != nil)
 		if troubled := s.pool.options.Troubled; troubled != nil && !how.quiet && (tripped || fault.Is(err, fault.Unauthenticated)) {
 			troubled(s.ID())

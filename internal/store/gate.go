@@ -77,6 +77,7 @@ func (g *gate) enter(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	expectWait(ctx, wait)
 	if err := sleep(ctx, wait); err != nil {
 		return err
 	}

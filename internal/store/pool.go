@@ -22,6 +22,8 @@ type Options struct {
 	// OperatorIdentity is what namespaced stores are allowed.
 	OperatorIdentity driver.OperatorIdentity
 	Calls            driver.Calls
+	// Attempted is told the outcome of each piece of work that reached a store.
+	Attempted func(namespace, name string, err error)
 	// Troubled is told, without blocking, when a call shows that a store may no longer be valid.
 	Troubled func(ID)
 }

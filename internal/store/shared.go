@@ -9,8 +9,14 @@ import (
 	"github.com/keyferry/keyferry/internal/store/driver"
 )
 
-// shareFor is how long a finished read stays in memory for syncs that were already waiting.
-const shareFor = 2 * time.Second
+const (
+	// shareFor is how long a finished read stays in memory for syncs that were already waiting.
+	shareFor = 2 * time.Second
+	// The next read of a key waits this long for each sync that the last one served, so
+	// that a key in demand gathers its syncs into a few reads and a quiet one waits for nothing.
+	gatherPerSync = 60 * time.Millisecond
+	maxGather     = 1500 * time.Millisecond
+)
 
 // readKey is what makes two reads the same.
 type readKey struct {
@@ -25,8 +31,11 @@ type sharedReads struct {
 }
 
 type flight struct {
+	// began is in the future while the flight gathers.
 	began time.Time
-	done  chan struct{}
+	// served is guarded by sharedReads.mu.
+	served int
+	done   chan struct{}
 	// shareable is false if the read was given up, which says nothing about the store.
 	shareable bool
 	result    driver.Metadata
@@ -36,8 +45,13 @@ type flight struct {
 func (r *sharedReads) read(ctx context.Context, key readKey, since time.Time, fetch func() (driver.Metadata, error)) (driver.Metadata, error) {
 	for {
 		joined, leads := r.join(key, since)
+		gathering := time.Until(joined.began)
+		expectWait(ctx, gathering)
 		if leads {
 			defer r.land(key, joined)
+			if err := sleep(ctx, gathering); err != nil {
+				return driver.Metadata{}, err
+			}
 			joined.result, joined.err = fetch()
 			joined.shareable = ctx.Err() == nil
 			return joined.result, joined.err
@@ -56,13 +70,17 @@ func (r *sharedReads) read(ctx context.Context, key readKey, since time.Time, fe
 func (r *sharedReads) join(key readKey, since time.Time) (joined *flight, leads bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	began := time.Now()
 	if known := r.flights[key]; known != nil && known.began.After(since) {
+		known.served++
 		return known, false
+	} else if known != nil {
+		began = began.Add(max(0, known.began.Add(min(maxGather, time.Duration(known.served)*gatherPerSync)).Sub(began)))
 	}
 	if r.flights == nil {
 		r.flights = map[readKey]*flight{}
 	}
-	r.flights[key] = &flight{began: time.Now(), done: make(chan struct{})}
+	r.flights[key] = &flight{began: began, served: 1, done: make(chan struct{})}
 	return r.flights[key], true
 }
 

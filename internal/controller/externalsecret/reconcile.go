@@ -52,14 +52,24 @@ func (r *reconciler) reconcile(ctx context.Context, item queue.Item) time.Durati
 	} else if retry = run.syncAndReport(ctx); retry == 0 {
 		progress.Synced(began, func() bool { return run.wrote || draft.Changed() })
 	}
-	r.reporter.Metrics.Observe(es, metrics.Run{Began: began, Conditions: es.Status.Conditions, Failed: retry != 0})
+	r.reporter.Metrics.Observe(es, metrics.Run{
+		Began: began, Cause: run.cause, Since: item.Since, LastSync: progress.State().LastSync,
+		Conditions: es.Status.Conditions, Failed: retry != 0,
+	})
 	if err := draft.Save(ctx); err != nil {
 		return r.reporter.Unsaved(ctx, item.NamespacedName, err)
 	}
 	if retry != 0 {
 		return retry
 	}
-	return progress.Next()
+	return progress.Next(firstSource(es))
+}
+
+func firstSource(es *esv1.ExternalSecret) string {
+	if len(es.Status.Sources) == 0 {
+		return ""
+	}
+	return es.Status.Sources[0].Key
 }
 
 func (r *reconciler) forget(key types.NamespacedName) time.Duration {

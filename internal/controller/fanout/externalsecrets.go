@@ -3,10 +3,10 @@ package fanout
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apiequality "k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -32,6 +32,10 @@ func SetupExternalSecrets(ctx context.Context, env *controller.Env) error {
 		noun:       "external secret",
 		newChild:   func() *esv1.ExternalSecret { return &esv1.ExternalSecret{} },
 		newList:    func() client.ObjectList { return &esv1.ExternalSecretList{} },
+		// One that shares its target with the old child cannot become Ready before that one has gone.
+		hasTakenOver: func(child *esv1.ExternalSecret) bool {
+			return child.Spec.Target.Name != "" || report.Ready(child.Status.Conditions).Status == corev1.ConditionTrue
+		},
 	}
 	return r.setup(ctx, &esv1.ClusterExternalSecret{}, "external-secrets", r.reconcile)
 }
@@ -70,7 +74,7 @@ func externalSecretBrood(parent *esv1.ClusterExternalSecret) brood[*esv1.Externa
 	wanted := brood[*esv1.ExternalSecret]{
 		parent:    parent,
 		name:      cmp.Or(spec.ExternalSecretName, parent.Name),
-		metadata:  spec.ExternalSecretMetadata,
+		metadata:  withForceSync(parent, spec.ExternalSecretMetadata),
 		names:     spec.Namespaces,
 		selectors: spec.NamespaceSelectors,
 		setSpec: func(child *esv1.ExternalSecret) bool {
@@ -79,11 +83,6 @@ func externalSecretBrood(parent *esv1.ClusterExternalSecret) brood[*esv1.Externa
 	}
 	if spec.NamespaceSelector != nil {
 		wanted.selectors = append(wanted.selectors, *spec.NamespaceSelector)
-	}
-	if mark, ok := parent.Annotations[marks.ForceSyncAnnotation]; ok {
-		wanted.metadata.Annotations = map[string]string{}
-		maps.Copy(wanted.metadata.Annotations, spec.ExternalSecretMetadata.Annotations)
-		wanted.metadata.Annotations[marks.ForceSyncAnnotation] = mark
 	}
 	return wanted
 }

@@ -23,6 +23,7 @@ import (
 	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
 	"github.com/keyferry/keyferry/internal/controller"
 	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/marks"
 )
 
 const (
@@ -39,6 +40,8 @@ type family[Child client.Object] struct {
 	noun     string
 	newChild func() Child
 	newList  func() client.ObjectList
+	// hasTakenOver reports whether a renamed child may replace the old one without a gap.
+	hasTakenOver func(Child) bool
 }
 
 // brood is what one parent asks for.
@@ -112,8 +115,14 @@ func (f family[Child]) raise(ctx context.Context, wanted brood[Child]) (result c
 	slices.Sort(result.provisioned)
 	f.prune(ctx, wanted.parent, &result, func(child client.Object) bool {
 		_, selected := slices.BinarySearch(namespaces, child.GetNamespace())
-		_, replaced := slices.BinarySearch(result.provisioned, child.GetNamespace())
-		return !selected || (replaced && child.GetName() != wanted.name)
+		if !selected || child.GetName() == wanted.name {
+			return !selected
+		}
+		successor := f.newChild()
+		if !f.Load(ctx, types.NamespacedName{Namespace: child.GetNamespace(), Name: wanted.name}, successor) {
+			return false
+		}
+		return f.parentName(successor) == wanted.parent.GetName() && f.hasTakenOver(successor)
 	})
 	slices.SortFunc(result.failed, func(a, b esv1.NamespaceFailure) int { return cmp.Compare(a.Namespace, b.Namespace) })
 	return result
@@ -197,4 +206,15 @@ func refreshAfter(interval *metav1.Duration) time.Duration {
 		return defaultRefresh
 	}
 	return max(0, interval.Duration)
+}
+
+// withForceSync adds the one annotation of a parent that its children mirror.
+func withForceSync(parent client.Object, metadata esv1.ChildMetadata) esv1.ChildMetadata {
+	if mark, ok := parent.GetAnnotations()[marks.ForceSyncAnnotation]; ok {
+		annotations := map[string]string{}
+		maps.Copy(annotations, metadata.Annotations)
+		annotations[marks.ForceSyncAnnotation] = mark
+		metadata.Annotations = annotations
+	}
+	return metadata
 }

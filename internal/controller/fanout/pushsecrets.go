@@ -27,6 +27,8 @@ func SetupPushSecrets(ctx context.Context, env *controller.Env) error {
 		noun:       "push secret",
 		newChild:   func() *esv1alpha1.PushSecret { return &esv1alpha1.PushSecret{} },
 		newList:    func() client.ObjectList { return &esv1alpha1.PushSecretList{} },
+		// By its first verdict it has claimed what it shares with the old child, whose deletion then spares that.
+		hasTakenOver: func(child *esv1alpha1.PushSecret) bool { return len(child.Status.Conditions) > 0 },
 	}
 	return r.setup(ctx, &esv1alpha1.ClusterPushSecret{}, "external-secrets-controller", r.reconcile)
 }
@@ -40,7 +42,7 @@ func (r *pushSecrets) reconcile(ctx context.Context, item queue.Item) time.Durat
 	wanted := brood[*esv1alpha1.PushSecret]{
 		parent:    parent,
 		name:      cmp.Or(spec.PushSecretName, parent.Name),
-		metadata:  spec.PushSecretMetadata,
+		metadata:  withForceSync(parent, spec.PushSecretMetadata),
 		selectors: spec.NamespaceSelectors,
 		setSpec: func(child *esv1alpha1.PushSecret) bool {
 			return replaceSpec(&child.Spec, &spec.PushSecretSpec, normalize.PushSecretSpec)

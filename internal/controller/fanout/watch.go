@@ -40,7 +40,8 @@ func (p *parents[Child, S, P]) setup(ctx context.Context, parent client.Object, 
 		return err
 	}
 	err = queue.Watch(ctx, informers, p.newChild(), func(change queue.Change[Child]) {
-		if change.Edited() || p.parentName(change.Old) != p.parentName(change.New) {
+		if change.Edited() || p.parentName(change.Old) != p.parentName(change.New) ||
+			(p.parentName(change.New) != "" && p.hasTakenOver(change.Old) != p.hasTakenOver(change.New)) {
 			p.Hub.Changed(p.childSubject(change.Object.GetName()))
 		}
 	})

@@ -58,7 +58,10 @@ func (r *reconciler) reconcile(ctx context.Context, item queue.Item) time.Durati
 	default:
 		next = run.advance(ctx, progress, began, draft.Changed)
 	}
-	r.reporter.Metrics.Observe(ps, metrics.Run{Began: began, Conditions: ps.Status.Conditions, Failed: run.failed})
+	r.reporter.Metrics.Observe(ps, metrics.Run{
+		Began: began, Cause: run.cause, Since: item.Since, LastSync: progress.State().LastSync,
+		Conditions: ps.Status.Conditions, Failed: run.failed,
+	})
 	if run.released {
 		return 0
 	}

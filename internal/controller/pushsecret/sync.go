@@ -51,7 +51,7 @@ func (r *run) advance(ctx context.Context, progress *report.Progress, began time
 		}
 		progress.Synced(began, func() bool { return r.Changed || statusChanged() })
 	}
-	return report.Sooner(again, report.Sooner(progress.Next(), r.untilRemoval()))
+	return report.Sooner(again, report.Sooner(progress.Next(""), r.untilRemoval()))
 }
 
 // due adds the end of a grace period to the causes of the schedule.

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/store"
 )
 
 // Priority orders work that is ready.
@@ -138,6 +139,7 @@ func (q *Queue) handle(ctx context.Context, key types.NamespacedName, work Worke
 	defer cancel()
 	q.mu.Lock()
 	q.running[key].cancel = cancel
+	ctx = store.OnWait(ctx, q.running[key].release)
 	since, asked := q.asked[key]
 	delete(q.asked, key)
 	q.mu.Unlock()

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -132,14 +133,15 @@ func (p *Progress) Synced(began time.Time, news func() bool) {
 
 var jitterSeed = maphash.MakeSeed()
 
-// Next returns the wait until the timer, with up to a tenth added so that objects made together drift apart.
-func (p *Progress) Next() time.Duration {
+// Next returns the wait until the timer, with up to a tenth added so that objects made together
+// drift apart. Those with the same remote key stay together, where they can share a read.
+func (p *Progress) Next(remoteKey string) time.Duration {
 	wait := p.policy.Next(p.State(), time.Now())
 	spread := min(p.policy.Interval/10, maxJitter)
 	if wait == 0 || spread <= 0 || p.policy.Windows != nil {
 		return wait
 	}
-	return wait + time.Duration(maphash.String(jitterSeed, string(p.object.GetUID()))%uint64(spread))
+	return wait + time.Duration(maphash.String(jitterSeed, cmp.Or(remoteKey, string(p.object.GetUID())))%uint64(spread))
 }
 
 // Sooner returns the shorter of two waits, where zero means never.

@@ -83,6 +83,7 @@ func (r *Reporter) Report(ctx context.Context, object client.Object, conditions 
 		return Verdict{Retry: time.Second}
 	}
 	cause, failed := fault.From(result.Err), r.failed(key)
+	r.Metrics.Failed(cause.Kind)
 	verdict := Verdict{Retry: retryAfter(cause, failed.count)}
 	if store.Queued(result.Err) && time.Since(failed.since) < queueFor {
 		return verdict
