@@ -37,8 +37,8 @@ func Classify(err error) *fault.Error {
 	if IsLoginFailure(err) {
 		return fault.From(err)
 	}
-	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return fault.New(fault.Invalid, "the reply is over the limit of %d MiB", driver.MaxReplyBytes>>20).Because(err)
+	if oversized := driver.Oversized(err); oversized != nil {
+		return oversized
 	}
 	if _, ok := errors.AsType[smithy.InvalidParamsError](err); ok {
 		return fault.New(fault.Invalid, "the request for %s lacks a required field", action(err)).Because(err)

@@ -29,17 +29,7 @@ func confine(client aws.HTTPClient) aws.HTTPClient {
 		transport = buildable.GetTransport()
 	}
 	return &http.Client{
-		Transport:     boundedReplies{transport},
+		Transport:     driver.BoundReplies(transport),
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-}
-
-type boundedReplies struct{ next http.RoundTripper }
-
-func (b boundedReplies) RoundTrip(request *http.Request) (*http.Response, error) {
-	reply, err := b.next.RoundTrip(request)
-	if err == nil {
-		reply.Body = http.MaxBytesReader(nil, reply.Body, driver.MaxReplyBytes)
-	}
-	return reply, err
 }

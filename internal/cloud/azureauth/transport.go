@@ -60,12 +60,12 @@ func (c confined) send(request *http.Request) (*http.Response, []byte, error) {
 		return nil, nil, unreachable(err)
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, driver.MaxReplyBytes+1))
+	body, err := driver.ReadReply(response)
+	if oversized := driver.Oversized(err); oversized != nil {
+		return nil, nil, oversized
+	}
 	if err != nil {
 		return nil, nil, unreachable(err)
-	}
-	if len(body) > driver.MaxReplyBytes {
-		return nil, nil, fault.New(fault.Invalid, "the reply is over the limit of %d MiB", driver.MaxReplyBytes>>20)
 	}
 	response.Body = io.NopCloser(bytes.NewReader(body))
 	return response, body, nil

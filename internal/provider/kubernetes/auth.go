@@ -104,3 +104,7 @@ func (a *accountToken) authenticate(next http.RoundTripper) http.RoundTripper {
 		return next.RoundTrip(request)
 	})
 }
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (r roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return r(request) }

@@ -37,7 +37,7 @@ func newClient(settings *rest.Config) (*client, error) {
 	if settings.Proxy != nil {
 		transport.Proxy = settings.Proxy
 	}
-	authenticated, err := rest.HTTPWrappersForConfig(settings, bounded(transport))
+	authenticated, err := rest.HTTPWrappersForConfig(settings, driver.BoundReplies(transport))
 	if err != nil {
 		return nil, fault.New(fault.Invalid, "the kubeconfig's user has both a token and a password").Remedy("remove one").Because(err)
 	}
@@ -61,20 +61,6 @@ func newClient(settings *rest.Config) (*client, error) {
 // refuseRedirect keeps the token, which is added to every request, from reaching another server.
 func refuseRedirect(*http.Request, []*http.Request) error {
 	return fault.New(fault.Invalid, "the server answered with a redirect").Remedy("give the address of the API server itself")
-}
-
-type roundTripper func(*http.Request) (*http.Response, error)
-
-func (r roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return r(request) }
-
-func bounded(next http.RoundTripper) http.RoundTripper {
-	return roundTripper(func(request *http.Request) (*http.Response, error) {
-		response, err := next.RoundTrip(request)
-		if err == nil {
-			response.Body = http.MaxBytesReader(nil, response.Body, driver.MaxReplyBytes)
-		}
-		return response, err
-	})
 }
 
 // noRetries leaves waiting and trying again to the Store.

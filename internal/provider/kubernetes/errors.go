@@ -3,7 +3,6 @@ package kubernetes
 import (
 	"context"
 	"errors"
-	"net/http"
 	"strings"
 
 	"github.com/go-logr/logr"
@@ -43,8 +42,8 @@ func (s *session) Classify(error) *fault.Error { return nil }
 var errNotAPIServer = fault.New(fault.Invalid, "the server does not answer as a Kubernetes API server does").Remedy("check its URL")
 
 func classify(err error, op operation, namespace string) *fault.Error {
-	if tooLarge(err) {
-		return fault.New(fault.Invalid, "the reply is over the limit of %d MiB", driver.MaxReplyBytes>>20)
+	if oversized := driver.Oversized(err); oversized != nil {
+		return oversized
 	}
 	reply, answered := errors.AsType[*apierrors.StatusError](err)
 	switch {
@@ -83,9 +82,4 @@ func classifyNotFound(reply *apierrors.StatusError, namespace string) *fault.Err
 func forbidden(verb, namespace string) *fault.Error {
 	return fault.New(fault.Denied, "the store's identity may not %s Secrets in namespace %s", verb, namespace).
 		Remedy("bind it to a Role there that has the verb %s on secrets, or correct remoteNamespace", verb)
-}
-
-func tooLarge(err error) bool {
-	_, found := errors.AsType[*http.MaxBytesError](err)
-	return found
 }

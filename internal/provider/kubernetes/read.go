@@ -89,7 +89,7 @@ func (s *session) nextPage(ctx context.Context, options *metav1.ListOptions) ([]
 		return s.core.Secrets(s.namespace).List(ctx, *options)
 	})
 	switch {
-	case tooLarge(err) && options.Limit > smallPageSize:
+	case driver.Oversized(err) != nil && options.Limit > smallPageSize:
 		options.Limit = smallPageSize
 		return s.nextPage(ctx, options)
 	case err != nil:

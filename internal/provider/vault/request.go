@@ -2,9 +2,9 @@ package vault
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -142,12 +142,9 @@ func (c *Client) send(request *http.Request) (Reply, error) {
 		return Reply{}, c.explainWithheld(fault.From(err))
 	}
 	defer func() { _ = response.Body.Close() }()
-	body, err := io.ReadAll(io.LimitReader(response.Body, driver.MaxReplyBytes+1))
+	body, err := driver.ReadReply(response)
 	if err != nil {
-		return Reply{}, fault.New(fault.Unavailable, "the server's reply broke off").Because(err)
-	}
-	if len(body) > driver.MaxReplyBytes {
-		return Reply{}, fault.New(fault.Invalid, "the server's reply is over the limit of %d MiB", driver.MaxReplyBytes>>20)
+		return Reply{}, cmp.Or(driver.Oversized(err), fault.New(fault.Unavailable, "the server's reply broke off").Because(err))
 	}
 	if state := response.Header.Get(vaultapi.HeaderIndex); state != "" && c.spec.ReadYourWrites {
 		c.statesMutex.Lock()

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -84,12 +83,12 @@ func (c *Client) do(ctx context.Context, wanted request) ([]byte, error) {
 }
 
 func (c *Client) exchange(built *http.Request) ([]byte, error) {
-	web := http.Client{Transport: bounded{c.transport}, CheckRedirect: checkRedirect}
+	web := http.Client{Transport: driver.BoundReplies(c.transport), CheckRedirect: checkRedirect}
 	if c.ntlm != nil {
 		// The handshake belongs to one connection, which no other request may take halfway.
 		own := c.transport.Clone()
 		defer own.CloseIdleConnections()
-		web.Transport = ntlmssp.Negotiator{RoundTripper: bounded{own}}
+		web.Transport = ntlmssp.Negotiator{RoundTripper: driver.BoundReplies(own)}
 		built.SetBasicAuth(c.ntlm.username, c.ntlm.password)
 	}
 	response, err := web.Do(built)
@@ -101,11 +100,8 @@ func (c *Client) exchange(built *http.Request) ([]byte, error) {
 		return nil, refusal(response)
 	}
 	body, err := io.ReadAll(response.Body)
-	if _, endless := errors.AsType[*http.MaxBytesError](err); endless {
-		return nil, fault.New(fault.Invalid, "the reply is over the limit of %d MiB", driver.MaxReplyBytes>>20)
-	}
 	if err != nil {
-		return nil, cmp.Or(fault.FromTransport(err), fault.New(fault.Unavailable, "the reply broke off or is corrupt").Because(err))
+		return nil, cmp.Or(driver.Oversized(err), fault.FromTransport(err), fault.New(fault.Unavailable, "the reply broke off or is corrupt").Because(err))
 	}
 	return body, nil
 }
@@ -137,17 +133,6 @@ func checkRedirect(next *http.Request, earlier []*http.Request) error {
 		return nil
 	}
 	return fault.New(fault.Invalid, "the server redirects %s", problem).Remedy("set url to the final address")
-}
-
-// bounded limits every reply, those within an NTLM handshake too.
-type bounded struct{ next http.RoundTripper }
-
-func (b bounded) RoundTrip(outgoing *http.Request) (*http.Response, error) {
-	response, err := b.next.RoundTrip(outgoing)
-	if err == nil {
-		response.Body = http.MaxBytesReader(nil, response.Body, driver.MaxReplyBytes)
-	}
-	return response, err
 }
 
 // probe opens a TCP connection to the server. A request could have effects.
