@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	esv1alpha1 "github.com/keyferry/keyferry/api/externalsecrets/v1alpha1"
+	"github.com/keyferry/keyferry/internal/store"
 )
 
 // Claims is the view, across all PushSecrets, of who has written what. It mirrors
@@ -16,10 +17,11 @@ type Claims struct {
 	// Wake, if set, is told, without blocking, of a PushSecret whose conflict may have ended.
 	Wake func(types.NamespacedName)
 
-	mu       sync.Mutex
-	owned    map[types.NamespacedName][]string
-	bySecret map[string][]holder
-	waiting  map[string][]types.NamespacedName
+	mu    sync.Mutex
+	owned map[types.NamespacedName][]string
+	// byKin holds together the claims whose identities may name one secret.
+	byKin   map[string][]holder
+	waiting map[string][]types.NamespacedName
 }
 
 // holder is one claim and the PushSecret that has it.
@@ -38,23 +40,25 @@ func (c *Claims) Set(owner types.NamespacedName, claims []esv1alpha1.Claim) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.owned == nil {
-		c.owned, c.bySecret = map[types.NamespacedName][]string{}, map[string][]holder{}
+		c.owned, c.byKin = map[types.NamespacedName][]string{}, map[string][]holder{}
 	}
 	had := map[string]int{}
 	for _, identity := range c.owned[owner] {
 		had[identity]++
 	}
 	for identity := range had {
-		c.bySecret[identity] = slices.DeleteFunc(c.bySecret[identity], func(h holder) bool { return h.owner == owner })
-		if len(c.bySecret[identity]) == 0 {
-			delete(c.bySecret, identity)
+		kin := store.Kin(identity)
+		c.byKin[kin] = slices.DeleteFunc(c.byKin[kin], func(h holder) bool { return h.owner == owner })
+		if len(c.byKin[kin]) == 0 {
+			delete(c.byKin, kin)
 		}
 	}
 	delete(c.owned, owner)
 	for _, claim := range claims {
 		if claim.Identity != "" {
 			c.owned[owner] = append(c.owned[owner], claim.Identity)
-			c.bySecret[claim.Identity] = append(c.bySecret[claim.Identity], holder{owner: owner, Claim: claim})
+			kin := store.Kin(claim.Identity)
+			c.byKin[kin] = append(c.byKin[kin], holder{owner: owner, Claim: claim})
 			had[claim.Identity]--
 		}
 	}
@@ -65,11 +69,11 @@ func (c *Claims) Set(owner types.NamespacedName, claims []esv1alpha1.Claim) {
 	}
 }
 
-// on lists the claims on one remote secret.
+// on lists the claims on one remote secret, and those that may be on it.
 func (c *Claims) on(identity string) []holder {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return slices.Clone(c.bySecret[identity])
+	return slices.DeleteFunc(slices.Clone(c.byKin[store.Kin(identity)]), func(h holder) bool { return !store.MayBeSame(h.Identity, identity) })
 }
 
 // await has owner woken when the remote secret is next written or released.

@@ -7,6 +7,7 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
+	esv1alpha1 "github.com/keyferry/keyferry/api/externalsecrets/v1alpha1"
 	"github.com/keyferry/keyferry/internal/fault"
 	"github.com/keyferry/keyferry/internal/store"
 	"github.com/keyferry/keyferry/internal/store/driver"
@@ -21,11 +22,17 @@ type group []entry
 func groupByKey(ctx context.Context, to *store.Store, entries []entry) ([]group, error) {
 	var groups []group
 	index := map[string]int{}
+	places := map[esv1alpha1.PushSecretRemoteRef]string{}
 	for _, next := range entries {
 		place, err := to.Place(ctx, driver.Target{Key: next.remote().RemoteKey, Metadata: rawMetadata(next.Metadata)})
 		if err != nil {
 			return nil, fault.Wrap(err, "remote key %q", next.remote().RemoteKey)
 		}
+		// The status has one record for each spelling, and would lose track of the other place.
+		if other, known := places[next.remote()]; known && other != place {
+			return nil, errDuplicate(next)
+		}
+		places[next.remote()] = place
 		at, known := index[place]
 		if !known {
 			at, index[place] = len(groups), len(groups)
@@ -37,17 +44,25 @@ func groupByKey(ctx context.Context, to *store.Store, entries []entry) ([]group,
 		case groups[at][twin].source != next.source:
 			groups[at][twin] = next
 		default:
-			return nil, fault.New(fault.Invalid, "two entries write to %s", describe(next.remote())).
-				Remedy("give them different remote keys or properties")
+			return nil, errDuplicate(next)
 		}
 	}
 	return groups, nil
 }
 
+func errDuplicate(second entry) error {
+	return fault.New(fault.Invalid, "two entries write to %s", describe(second.remote())).
+		Remedy("give them different remote keys or properties, or a PushSecret each")
+}
+
 func (g group) storeEntries() []store.Entry {
 	entries := make([]store.Entry, len(g))
 	for i, member := range g {
-		entries[i] = store.Entry{Piece: value.Piece{Property: member.remote().Property, Content: member.content}, SecretKey: member.Match.SecretKey}
+		entries[i] = store.Entry{
+			Piece:     value.Piece{Property: member.remote().Property, Content: member.content},
+			SecretKey: member.Match.SecretKey,
+			Encoded:   member.Encoding == esv1alpha1.EncodingBase64,
+		}
 	}
 	return entries
 }

@@ -45,6 +45,13 @@ func (r *Run) NextRemoval() (next time.Time) {
 	return next
 }
 
+// stopGrace is for a sync that fails before it can tell what is missing.
+func (r *Run) stopGrace() {
+	for i := range r.PushSecret.Status.Claims {
+		r.PushSecret.Status.Claims[i].MissingSince = nil
+	}
+}
+
 // graceEnd allows for MissingSince being stored in whole seconds.
 func (r *Run) graceEnd(claim esv1alpha1.Claim) time.Time {
 	return claim.MissingSince.Add(r.Grace + min(r.Grace, time.Second))

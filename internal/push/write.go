@@ -31,7 +31,7 @@ func (w *keyWrite) push(ctx context.Context, to *store.Store) error {
 		return claim.Store == w.store && claim.RemoteKey == target.Key
 	})
 	attempts := 0
-	_, err := to.Push(ctx, store.Change{
+	last, err := to.Push(ctx, store.Change{
 		Target:      target,
 		Entries:     w.group.storeEntries(),
 		IfNotExists: w.PushSecret.Spec.UpdatePolicy == esv1alpha1.UpdatePolicyIfNotExists,
@@ -42,8 +42,8 @@ func (w *keyWrite) push(ctx context.Context, to *store.Store) error {
 		},
 		Done: w.done,
 	})
-	// A write that was refused outright has left nothing to clean up.
-	if attempts == 1 && (fault.Is(err, fault.Denied) || fault.Is(err, fault.Invalid)) {
+	// A write that was refused outright has left nothing to clean up, but a creation may take several calls.
+	if attempts == 1 && !last.Creates && (fault.Is(err, fault.Denied) || fault.Is(err, fault.Invalid)) {
 		for _, at := range w.announced {
 			w.erase(at)
 		}
@@ -109,7 +109,7 @@ func (w *keyWrite) seniority(member entry, plan store.Plan) metav1.MicroTime {
 // checkConflict refuses to change what an earlier claim holds.
 func (w *keyWrite) checkConflict(plan store.Plan) error {
 	for _, other := range w.Claims.on(plan.Identity) {
-		if other.owner == w.owner() || other.State != esv1alpha1.ClaimWritten || !plan.Alters(other.Property) {
+		if other.owner == w.owner() || other.Identity != plan.Identity || other.State != esv1alpha1.ClaimWritten || !plan.Alters(other.Property) {
 			continue
 		}
 		for i, member := range w.group {
@@ -139,11 +139,17 @@ func (w *keyWrite) conflict(other holder) error {
 		Remedy("push to another property or key, or remove the entry from the other PushSecret")
 }
 
+// foundOwnWrite reports whether what IfNotExists found is this PushSecret's own earlier write.
+// One that was only announced may have lost to somebody else's.
+func (w *keyWrite) foundOwnWrite(i int, plan store.Plan) bool {
+	claim := w.standing(w.group[i], plan)
+	return claim != nil && (claim.State == esv1alpha1.ClaimWritten || !slices.Contains(plan.Differing, i))
+}
+
 func (w *keyWrite) done(plan store.Plan) {
 	for i, member := range w.group {
 		claim := w.newClaim(member, plan, esv1alpha1.ClaimWritten)
-		// What IfNotExists finds may be this PushSecret's own earlier write.
-		if plan.Skipped[i] && w.standing(member, plan) == nil {
+		if plan.Skipped[i] && !w.foundOwnWrite(i, plan) {
 			claim.State = esv1alpha1.ClaimSkipped
 			if known := w.claim(w.slot(member)); known != nil {
 				claim.Since = known.Since

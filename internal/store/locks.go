@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/keyferry/keyferry/internal/fault"
@@ -11,6 +12,28 @@ import (
 type keyLocks struct {
 	mu   sync.Mutex
 	held map[string]*keyLock
+	// watches are those of the observations that are under way.
+	watches map[*watch]bool
+}
+
+// watch collects the locks that are released while it runs.
+type watch struct{ released []string }
+
+// watch returns a function that ends the watch, and reports whether somebody released a lock during it.
+func (l *keyLocks) watch() (end func(address string) bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.watches == nil {
+		l.watches = map[*watch]bool{}
+	}
+	running := &watch{}
+	l.watches[running] = true
+	return func(address string) bool {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		delete(l.watches, running)
+		return slices.Contains(running.released, address)
+	}
 }
 
 type keyLock struct {
@@ -34,13 +57,16 @@ func (l *keyLocks) lock(ctx context.Context, address string) (unlock func(), err
 	leave := func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
+		for running := range l.watches {
+			running.released = append(running.released, address)
+		}
 		if lock.users--; lock.users == 0 {
 			delete(l.held, address)
 		}
 	}
 	select {
 	case lock.turn <- struct{}{}:
-		return func() { <-lock.turn; leave() }, nil
+		return func() { leave(); <-lock.turn }, nil
 	case <-ctx.Done():
 		leave()
 		return nil, fault.From(ctx.Err())

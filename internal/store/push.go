@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"slices"
 
 	"github.com/keyferry/keyferry/internal/fault"
@@ -30,6 +31,8 @@ type Entry struct {
 	value.Piece
 	// SecretKey is the source key, or empty for a whole Secret.
 	SecretKey string
+	// Encoded says that the content is in base64 already.
+	Encoded bool
 }
 
 // Plan is what a push does.
@@ -37,15 +40,21 @@ type Plan struct {
 	// Identity is an opaque name for the remote secret. Before it exists it may be Provisional.
 	Identity    string
 	Provisional bool
+	// Creates says that the secret is absent, and that whatever a failed write leaves there has the marker.
+	Creates bool
 	// Writes says whether a new value is written.
 	Writes bool
 	// Skipped says, for each entry, whether IfNotExists left it out.
 	Skipped []bool
+	// Differing lists the skipped entries whose place is known to hold another value.
+	Differing []int
 	// Guessed says that nothing is known of what the store holds, so that Alters assumes the worst.
 	Guessed bool
 
 	// blind is set for a store that cannot be observed. Its values are then digests of what was sent.
 	blind bool
+	// recovers is set while the secret is still deleted, and what it will bring back is unknown.
+	recovers bool
 
 	before, after value.Value
 }
@@ -55,7 +64,7 @@ func (p Plan) Alters(property string) bool {
 	if p.blind {
 		return p.Writes && !value.Equal(p.before, p.after)
 	}
-	if !p.Writes || property == "" {
+	if !p.Writes || property == "" || p.recovers {
 		return p.Writes
 	}
 	before, had := p.before.Written(property)
@@ -69,16 +78,19 @@ func (p Plan) Shape() value.Shape { return p.before.Shape() }
 // Push makes a remote key hold a change, in at most one write. It returns what it did.
 func (s *Store) Push(ctx context.Context, change Change) (done Plan, err error) {
 	change.Target.Partial = !slices.ContainsFunc(change.Entries, func(entry Entry) bool { return entry.Property == "" })
-	err = s.atKey(ctx, change.Target, func(ctx context.Context, current *login, at site) (err error) {
-		if sender, ok := current.driver.(driver.Sender); ok {
-			done, err = s.send(ctx, current, sender, at, change)
-		} else {
-			done, err = s.write(ctx, current, at, change)
-		}
-		if err == nil && change.Done != nil {
-			change.Done(done)
+	finish := func(plan Plan, err error) error {
+		if done = plan; err == nil && change.Done != nil {
+			change.Done(plan)
 		}
 		return err
+	}
+	err = s.atKey(ctx, change.Target, func(ctx context.Context, current *login, at site) error {
+		if sender, ok := current.driver.(driver.Sender); ok {
+			return finish(s.send(ctx, current, sender, at, change))
+		}
+		return s.observeAlone(ctx, current, at, func(remote driver.Remote) error {
+			return finish(s.write(ctx, current, at, remote, change))
+		})
 	})
 	return done, err
 }
@@ -90,52 +102,81 @@ func (c Change) approve(ctx context.Context, plan Plan) error {
 	return c.Approve(ctx, plan)
 }
 
-func (s *Store) write(ctx context.Context, current *login, at site, change Change) (Plan, error) {
-	remote, err := s.observeForWrite(ctx, current, change.Target)
+func (s *Store) write(ctx context.Context, current *login, at site, remote driver.Remote, change Change) (Plan, error) {
+	plan, err := s.plan(ctx, current.traits, at, remote, change, compose)
+	if err == nil && plan.recovers {
+		// Only a push that was approved brings a secret back, and then it merges with what that holds.
+		if remote, err = s.recover(ctx, current, at, remote.(driver.Recoverer)); err == nil {
+			plan, err = s.plan(ctx, current.traits, at, remote, change, composeRecovered)
+		}
+	}
 	if err != nil {
-		return Plan{}, err
+		return plan, err
 	}
 	seen := remote.Observation()
-	plan, err := compose(seen, current.traits.Shape, change)
-	plan.Identity, plan.Provisional = s.identify(at, seen.Identity), seen.Identity == "" && seen.State == driver.Absent
-	idle := err == nil && !slices.Contains(plan.Skipped, false)
-	if !idle && s.refuses(seen, current.traits) {
-		return plan, errNotManaged(seen.State)
-	}
-	if err != nil {
-		return plan, err
-	}
-	if err := change.approve(ctx, plan); err != nil {
-		return plan, err
-	}
 	if plan.Writes {
 		written, err := remote.Put(ctx, plan.after)
 		if written.Identity != "" {
-			plan.Identity = s.identify(at, written.Identity)
+			seen.Identity = written.Identity
+			plan.Identity = s.identify(at, seen)
 		}
 		plan.Provisional = false
 		return plan, err
 	}
-	if configurer, ok := remote.(driver.Configurer); ok && !idle && (seen.Misconfigured || isForeign(seen, current.traits)) {
+	if configurer, ok := remote.(driver.Configurer); ok && !plan.idle() && (seen.Misconfigured || isForeign(seen, current.traits)) {
 		return plan, configurer.Configure(ctx)
 	}
 	return plan, nil
 }
 
-// observeForWrite brings a deleted secret of ours back first, so that the merge sees what it held.
-func (s *Store) observeForWrite(ctx context.Context, current *login, target driver.Target) (driver.Remote, error) {
-	remote, err := s.observe(ctx, current, target)
+type composer func(driver.Observation, value.Shape, Change) (Plan, error)
+
+// plan works out what to write, and has it approved.
+func (s *Store) plan(ctx context.Context, traits driver.Traits, at site, remote driver.Remote, change Change, merge composer) (Plan, error) {
+	seen := remote.Observation()
+	plan, err := merge(seen, traits.Shape, change)
+	plan.Identity, plan.Provisional = s.identify(at, seen), seen.Identity == "" && seen.State == driver.Absent
+	plan.Creates, plan.recovers = traits.Marks && seen.State == driver.Absent, awaitsRecovery(remote)
+	if (err != nil || !plan.idle()) && s.refuses(seen, traits) {
+		return plan, errNotManaged(seen.State)
+	}
 	if err != nil {
-		return nil, err
+		return plan, err
 	}
-	recoverer, recoverable := remote.(driver.Recoverer)
-	if seen := remote.Observation(); !recoverable || seen.State != driver.Deleted || s.refuses(seen, current.traits) {
-		return remote, nil
-	}
-	if err := recoverer.Recover(ctx); err != nil {
+	return plan, change.approve(ctx, plan)
+}
+
+// idle reports whether IfNotExists left every entry out.
+func (p Plan) idle() bool { return !slices.Contains(p.Skipped, false) }
+
+func awaitsRecovery(remote driver.Remote) bool {
+	_, recoverable := remote.(driver.Recoverer)
+	return recoverable && remote.Observation().State == driver.Deleted
+}
+
+func (s *Store) recover(ctx context.Context, current *login, at site, deleted driver.Recoverer) (driver.Remote, error) {
+	if err := deleted.Recover(ctx); err != nil {
 		return nil, fault.Wrap(current.classify(err), "recovering the deleted secret")
 	}
-	return s.observe(ctx, current, target)
+	return s.observe(ctx, current, at.target)
+}
+
+// composeRecovered keeps the properties that came back. Any other value was deleted, and
+// is in the way of nothing.
+func composeRecovered(seen driver.Observation, shape value.Shape, change Change) (Plan, error) {
+	if seen.State != driver.Live || hasProperties(seen.Value) {
+		return compose(seen, shape, change)
+	}
+	blank := seen
+	blank.State = driver.Empty
+	plan, err := compose(blank, shape, change)
+	plan.Writes = plan.Writes && !holds(seen, plan.after)
+	return plan, err
+}
+
+func hasProperties(content value.Value) bool {
+	var members map[string]json.RawMessage
+	return len(content.Entries()) > 0 || (json.Unmarshal(content.Raw(), &members) == nil && len(members) > 0)
 }
 
 func (s *Store) refuses(seen driver.Observation, traits driver.Traits) bool {
@@ -161,7 +202,13 @@ func compose(seen driver.Observation, shape value.Shape, change Change) (Plan, e
 	mergeable := seen.State != driver.Unreadable
 	for _, i := range wholeFirst(change.Entries) {
 		piece := change.Entries[i].Piece
+		if seen.Base64Members && piece.Content.Shape() == value.Map && !change.Entries[i].Encoded {
+			piece.Content = piece.Content.Base64()
+		}
 		if plan.Skipped[i] = change.IfNotExists && isTaken(seen, piece.Property); plan.Skipped[i] {
+			if wanted, err := plan.before.With(piece); err != nil || !holds(seen, wanted) {
+				plan.Differing = append(plan.Differing, i)
+			}
 			continue
 		}
 		switch {
@@ -173,15 +220,12 @@ func compose(seen driver.Observation, shape value.Shape, change Change) (Plan, e
 			return plan, fault.New(fault.Disabled, "the remote secret's current version cannot be read, so writing property %q would lose its others", piece.Property).
 				Remedy("enable that version, or add one that can be read")
 		}
-		if seen.Base64Members && piece.Content.Shape() == value.Map {
-			piece.Content = piece.Content.Base64()
-		}
 		var err error
 		if plan.after, err = plan.after.With(piece); err != nil {
 			return plan, aboutEntry(err, change.Entries[i])
 		}
 	}
-	plan.Writes = slices.Contains(plan.Skipped, false) && !holds(seen, plan.after)
+	plan.Writes = !plan.idle() && !holds(seen, plan.after)
 	return plan, nil
 }
 

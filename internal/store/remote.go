@@ -2,8 +2,6 @@ package store
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"math/rand/v2"
 	"time"
 
@@ -41,15 +39,6 @@ type site struct {
 	address string
 }
 
-// identify returns an opaque name for a remote secret, the same through every store if the driver can tell.
-func (s *Store) identify(at site, known string) string {
-	if known == "" {
-		known = at.address
-	}
-	sum := sha256.Sum256([]byte(s.backend.provider.Field + "\x00" + known))
-	return hex.EncodeToString(sum[:12])
-}
-
 // atKey locks a remote key and runs work, from the start again whenever it loses a race.
 func (s *Store) atKey(ctx context.Context, target driver.Target, run func(context.Context, *login, site) error) error {
 	how := call{timeout: longTimeout, cleanup: target.Removing}
@@ -85,6 +74,29 @@ func (s *Store) observe(ctx context.Context, current *login, target driver.Targe
 	return writer.Observe(ctx, target)
 }
 
+// observeAlone also locks the secret by its identity, since another store may reach it under
+// another address. The identity is known only afterwards, so it looks again if it was overtaken.
+func (s *Store) observeAlone(ctx context.Context, current *login, at site, work func(driver.Remote) error) error {
+	overtaken := s.pool.locks.watch()
+	defer overtaken("")
+	remote, err := s.observe(ctx, current, at.target)
+	if err != nil {
+		return err
+	}
+	identity := s.identify(at, remote.Observation())
+	unlock, err := s.pool.locks.lock(ctx, identity)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if overtaken(identity) {
+		if remote, err = s.observe(ctx, current, at.target); err != nil {
+			return err
+		}
+	}
+	return work(remote)
+}
+
 func isForeign(seen driver.Observation, traits driver.Traits) bool {
 	return traits.Marks && seen.State != driver.Absent && !seen.Marked
 }
@@ -93,12 +105,12 @@ func isForeign(seen driver.Observation, traits driver.Traits) bool {
 func (s *Store) Identify(ctx context.Context, target driver.Target) (identity string, err error) {
 	err = s.atKey(ctx, target, func(ctx context.Context, current *login, at site) error {
 		if _, blind := current.driver.(driver.Sender); blind {
-			identity = s.identify(at, "")
+			identity = s.identify(at, driver.Observation{})
 			return nil
 		}
 		remote, err := s.observe(ctx, current, target)
 		if err == nil {
-			identity = s.identify(at, remote.Observation().Identity)
+			identity = s.identify(at, remote.Observation())
 		}
 		return err
 	})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/keyferry/keyferry/internal/fault"
 	"github.com/keyferry/keyferry/internal/store/driver"
 	"github.com/keyferry/keyferry/internal/value"
 )
@@ -35,18 +36,9 @@ func (s *Store) Remove(ctx context.Context, removal Removal) error {
 		if sender, ok := current.driver.(driver.Sender); ok {
 			return s.unsend(ctx, sender, at, removal)
 		}
-		remote, err := s.observe(ctx, current, removal.Target)
-		if err != nil {
-			return err
-		}
-		seen := remote.Observation()
-		// A deleted secret that can be recovered is already where a deletion would put it.
-		_, recoverable := remote.(driver.Recoverer)
-		if seen.State == driver.Absent || isForeign(seen, current.traits) || (seen.State == driver.Deleted && recoverable) {
-			return nil
-		}
-		doomed := removal.allowed(Doomed{Identity: s.identify(at, seen.Identity), Shape: current.traits.Shape}, removal.Properties)
-		return removeFrom(ctx, remote, doomed)
+		return s.observeAlone(ctx, current, at, func(remote driver.Remote) error {
+			return s.removeFrom(ctx, current, at, remote, removal)
+		})
 	})
 }
 
@@ -61,34 +53,68 @@ func (r Removal) allowed(doomed Doomed, properties []string) (allowed []string) 
 
 func (s *Store) unsend(ctx context.Context, sender driver.Sender, at site, removal Removal) error {
 	wholes := make([]string, len(removal.Properties))
-	if len(removal.allowed(Doomed{Identity: s.identify(at, "")}, wholes)) == 0 {
+	if len(removal.allowed(Doomed{Identity: s.identify(at, driver.Observation{})}, wholes)) == 0 {
 		return nil
 	}
 	s.sent.forget(at.address)
 	return sender.Unsend(ctx, at.target.Key)
 }
 
-func removeFrom(ctx context.Context, remote driver.Remote, properties []string) error {
-	if slices.Contains(properties, "") {
-		return remote.Delete(ctx)
-	}
+func (s *Store) removeFrom(ctx context.Context, current *login, at site, remote driver.Remote, removal Removal) error {
 	seen := remote.Observation()
-	if seen.State != driver.Live {
+	// A deleted secret that can be recovered is already where a deletion would put it.
+	if seen.State == driver.Absent || isForeign(seen, current.traits) || awaitsRecovery(remote) {
 		return nil
 	}
-	rest := seen.Value
-	for _, property := range properties {
-		var err error
-		if rest, err = rest.Without(property); err != nil {
+	properties := removal.Properties
+	if seen.State == driver.Empty {
+		// A first write that broke off leaves a secret with no value, and so with no property to take out.
+		properties = []string{""}
+	}
+	properties = removal.allowed(Doomed{Identity: s.identify(at, seen), Shape: current.traits.Shape}, properties)
+	whole := slices.Contains(properties, "")
+	if len(properties) == 0 || (!whole && seen.State != driver.Live) {
+		return nil
+	}
+	if !whole {
+		rest, err := without(seen.Value, properties)
+		if err != nil || !rest.HasNoMembers() {
+			if err == nil && !value.Equal(rest, seen.Value) {
+				_, err = remote.Put(ctx, rest)
+			}
 			return err
 		}
 	}
-	switch {
-	case value.Equal(rest, seen.Value):
-		return nil
-	case rest.HasNoMembers():
-		return remote.Delete(ctx)
+	if _, recoverable := remote.(driver.Recoverer); recoverable && hasProperties(seen.Value) {
+		return s.emptyAndDelete(ctx, current, at, remote)
 	}
-	_, err := remote.Put(ctx, rest)
-	return err
+	return remote.Delete(ctx)
+}
+
+func without(content value.Value, properties []string) (rest value.Value, err error) {
+	for _, property := range properties {
+		if content, err = content.Without(property); err != nil {
+			return content, err
+		}
+	}
+	return content, nil
+}
+
+// emptyAndDelete leaves no property for a later push to recover along with the secret.
+func (s *Store) emptyAndDelete(ctx context.Context, current *login, at site, remote driver.Remote) error {
+	empty := value.Empty(current.traits.Shape)
+	if current.traits.Shape == value.Bytes {
+		empty = value.FromBytes([]byte("{}"))
+	}
+	if _, err := remote.Put(ctx, empty); err != nil {
+		return err
+	}
+	remote, err := s.observe(ctx, current, at.target)
+	if err != nil {
+		return err
+	}
+	if hasProperties(remote.Observation().Value) {
+		return fault.New(fault.Conflict, "the secret was written to while it was being deleted")
+	}
+	return remote.Delete(ctx)
 }

@@ -43,7 +43,7 @@ func (l *sentLog) forget(address string) {
 }
 
 func (s *Store) send(ctx context.Context, current *login, sender driver.Sender, at site, change Change) (Plan, error) {
-	plan := Plan{Identity: s.identify(at, ""), Skipped: make([]bool, len(change.Entries)), blind: true}
+	plan := Plan{Identity: s.identify(at, driver.Observation{}), Skipped: make([]bool, len(change.Entries)), blind: true}
 	if change.IfNotExists {
 		_, err := current.driver.Get(ctx, driver.Ref{Key: at.target.Key})
 		if err == nil {

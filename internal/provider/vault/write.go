@@ -3,6 +3,7 @@ package vault
 import (
 	"context"
 	"net/http"
+	"path"
 	"strings"
 
 	"github.com/keyferry/keyferry/internal/fault"
@@ -45,23 +46,27 @@ func (d vaultDriver) Observe(ctx context.Context, target driver.Target) (driver.
 	if found.known() && !found.isKV() {
 		return nil, errNotKV(at.mount)
 	}
-	base := observed{engine: d.engine, at: at, observation: driver.Observation{Identity: identity(found, at)}}
+	base := observed{engine: d.engine, at: at, observation: identify(found, at)}
 	if at.versioned {
 		return observeV2(ctx, base, target)
 	}
 	return observeV1(ctx, base)
 }
 
-// identity names a secret by its mount's UUID, which no URL or namespace spelling changes.
+// identify names a secret by its mount's UUID, which no URL or namespace spelling changes.
 // Without one it names no server at all: two secrets taken for one are merely not deleted,
 // while one taken for two could be deleted when it is still wanted.
-func identity(found mount, at location) string {
-	name := at.name
+func identify(found mount, at location) driver.Observation {
+	name, kin := at.name, at.name
 	if rest, inside := strings.CutPrefix(at.data(), found.Path); inside && !at.versioned {
 		// The path of a v1 store may go on below the mount.
 		name = rest
 	}
-	return "vault:" + found.UUID + ":" + name
+	if !at.versioned {
+		// Only the lookup tells where the mount ends.
+		kin = path.Base(name)
+	}
+	return driver.Observation{Identity: "vault:" + found.UUID + ":" + name, Vague: found.UUID == "", Kin: kin}
 }
 
 func isMarked(customMetadata map[string]string) bool {

@@ -19,7 +19,7 @@ const (
 )
 
 // Writer is a Driver that can be pushed to. The Store locks the key, observes it,
-// checks ownership, merges, and calls at most one method of the Remote.
+// checks ownership, merges, and calls at most one method of each Remote that it observed.
 type Writer interface {
 	// Observe reads the present state. Absence is a State, not an error.
 	// It also refuses bad Target.Metadata, so that nothing is half written.
@@ -104,6 +104,11 @@ type Observation struct {
 	// Identity is the same for one remote secret through every store, URL and spelling,
 	// and differs between secrets: an ARN, say. It may be empty while the secret is Absent.
 	Identity string
+	// Vague says that the service withheld a part of Identity, so that another store may give
+	// this secret another one. A driver that ever sets it always sets Kin, to the part that is
+	// never withheld. A deletion spares what is wanted under a vague identity of the same Kin.
+	Vague bool
+	Kin   string
 	// Base64Members says that a whole Secret is stored with its values in base64.
 	Base64Members bool
 	// Holds, if set, marks a secret that cannot be read back as it was written, such as an
