@@ -53,7 +53,7 @@ func PlanManifest(ctx context.Context, es *esv1.ExternalSecret, fetched Fetched,
 			return plan, err
 		}
 	}
-	if !reflect.DeepEqual(body(existing), body(plan.Object)) || !ManifestIntact(existing) || !sameMetadata(existing, plan.Object) {
+	if !reflect.DeepEqual(body(existing), body(plan.Object)) || !ManifestIntact(existing) || !sameMetadata(es, existing, plan.Object) {
 		plan.Action = Update
 	}
 	return plan, nil
@@ -66,7 +66,7 @@ func desiredManifest(ctx context.Context, es *esv1.ExternalSecret, fetched Fetch
 	}
 	desired := &unstructured.Unstructured{Object: map[string]any{}}
 	if existing != nil && !replacesAll(es) {
-		desired = existing.DeepCopy()
+		desired = withoutOwnEntries(es, existing)
 	}
 	for _, placement := range content.Placements {
 		if err := placement.Into(desired.Object); err != nil {
@@ -90,6 +90,20 @@ func desiredManifest(ctx context.Context, es *esv1.ExternalSecret, fetched Fetch
 	desired.SetAnnotations(overlay(desired.GetAnnotations(), nil, content.Annotations))
 	mark(es, desired, manifestText(desired))
 	return desired, nil
+}
+
+// withoutOwnEntries returns a copy that lacks what the ExternalSecret wrote, so that what it no longer gives goes.
+func withoutOwnEntries(es *esv1.ExternalSecret, existing *unstructured.Unstructured) *unstructured.Unstructured {
+	rest, held := existing.DeepCopy(), marks.HeldBy(es.Name, existing)
+	for _, key := range held.Data {
+		unstructured.RemoveNestedField(rest.Object, "data", key)
+	}
+	if data, ok := rest.Object["data"].(map[string]any); ok && len(data) == 0 {
+		delete(rest.Object, "data")
+	}
+	rest.SetLabels(overlay(rest.GetLabels(), held.Labels, nil))
+	rest.SetAnnotations(overlay(rest.GetAnnotations(), held.Annotations, nil))
+	return rest
 }
 
 // manifestContent returns the content as placements.

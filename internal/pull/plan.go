@@ -177,20 +177,25 @@ func overlay[V any](base map[string]V, dropped []string, added map[string]V) map
 
 // sameMetadata reports whether a write would bring no news. Marks in an older form,
 // and tracking marks that an earlier operator copied, are tidied only along with a real change.
-func sameMetadata(existing, desired metav1.Object) bool {
+func sameMetadata(es *esv1.ExternalSecret, existing, desired metav1.Object) bool {
+	// With a template nothing was ever copied.
+	copied := es.Spec.Target.Template == nil
 	sameOwner := func(a, b metav1.OwnerReference) bool { return a.UID == b.UID }
-	return sameEntries(existing.GetLabels(), desired.GetLabels()) &&
-		sameEntries(existing.GetAnnotations(), desired.GetAnnotations()) &&
+	return sameEntries(existing.GetLabels(), desired.GetLabels(), copied) &&
+		sameEntries(existing.GetAnnotations(), desired.GetAnnotations(), copied) &&
 		slices.Equal(existing.GetFinalizers(), desired.GetFinalizers()) &&
 		slices.EqualFunc(existing.GetOwnerReferences(), desired.GetOwnerReferences(), sameOwner)
 }
 
-func sameEntries(existing, desired map[string]string) bool {
+func isMark(key string) bool {
+	return key == marks.ManagedLabel || key == marks.CreatedByLabel || key == marks.DataHashAnnotation
+}
+
+func sameEntries(existing, desired map[string]string, copied bool) bool {
 	for key, wanted := range desired {
-		isMark := key == marks.ManagedLabel || key == marks.CreatedByLabel || key == marks.DataHashAnnotation
-		if actual, ok := existing[key]; !isMark && (!ok || actual != wanted) {
+		if actual, ok := existing[key]; !isMark(key) && (!ok || actual != wanted) {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(keysNotIn(existing, desired), func(key string) bool { return !marks.IsTracking(key) })
+	return !slices.ContainsFunc(keysNotIn(existing, desired), func(key string) bool { return !isMark(key) && (!copied || !marks.IsTracking(key)) })
 }

@@ -49,7 +49,7 @@ func PlanSecret(ctx context.Context, es *esv1.ExternalSecret, fetched Fetched, e
 			return plan, err
 		}
 	}
-	if !sameData || !SecretIntact(existing) || isImmutable(existing) != isImmutable(plan.Object) || !sameMetadata(existing, plan.Object) {
+	if !sameData || !SecretIntact(existing) || isImmutable(existing) != isImmutable(plan.Object) || !sameMetadata(es, existing, plan.Object) {
 		plan.Action = Update
 	}
 	return plan, nil

@@ -72,6 +72,9 @@ func mapKeys[V any](data map[string]V, rename func(string) (string, error)) (map
 		if err != nil {
 			return nil, err
 		}
+		if len(name) > maxNameLength {
+			return nil, errNameTooLong
+		}
 		if other, taken := origins[name]; taken && name != "" {
 			return nil, fault.New(fault.Invalid, "keys %q and %q would both be called %q", other, key, name).
 				Remedy("rename them so that they stay apart")
