@@ -79,33 +79,25 @@ type attempt struct {
 	project string
 }
 
-// Sync acts on an object and leaves the outcome in its status, which the caller writes.
-// A deleted object has lost its finalizer when Sync returns nil.
+// Sync acts on an object, and leaves Ready and atProvider in its status for the caller
+// to write. A deleted object has lost its finalizer when Sync returns nil.
 func (s *Syncer) Sync(ctx context.Context, object Managed, kubernetes Kubernetes) *Failure {
 	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 	defer cancel()
-	status := object.ResourceStatus()
-	defer func() { status.ObservedGeneration = object.GetGeneration() }()
-	if Paused(object) {
-		SetCondition(status, common.TypeSynced, false, common.ReasonReconcilePaused, "paused by the annotation "+common.AnnotationPaused)
-		return nil
-	}
-	a := &attempt{managed: object, kubernetes: kubernetes, refs: s.refs}
 	step := s.apply
 	if object.GetDeletionTimestamp() != nil {
 		step = s.finalize
 	}
+	a := &attempt{managed: object, kubernetes: kubernetes, refs: s.refs}
 	err := step(ctx, a, a.resource())
-	if err == nil {
-		SetCondition(status, common.TypeSynced, true, common.ReasonReconcileSuccess, "")
-		return nil
-	}
 	if fault.Is(err, fault.Unauthenticated) {
 		s.distrust(ConfigName(object), a.service)
+		err = step(ctx, a, a.resource())
 	}
-	failure := observing.failure(err)
-	SetCondition(status, common.TypeSynced, false, common.ReasonReconcileError, failure.Error())
-	return failure
+	if err == nil {
+		return nil
+	}
+	return observing.failure(err)
 }
 
 func (a *attempt) resource() resource {

@@ -32,9 +32,19 @@ func IsBookkeeping(annotation string) bool {
 	}, annotation)
 }
 
+// Condition returns a condition, which is zero if there is none.
+func Condition(status *common.Status, kind string) common.Condition {
+	for _, condition := range status.Conditions {
+		if condition.Type == kind {
+			return condition
+		}
+	}
+	return common.Condition{}
+}
+
 // SetCondition sets a condition, and keeps its time unless its status changes.
 func SetCondition(status *common.Status, kind string, holds bool, reason, message string) {
-	condition := common.Condition{Type: kind, Status: corev1.ConditionFalse, Reason: reason, Message: message, LastTransitionTime: metav1.Now()}
+	condition := common.Condition{Type: kind, Status: corev1.ConditionFalse, Reason: reason, Message: message, LastTransitionTime: metav1.Now().Rfc3339Copy()}
 	if holds {
 		condition.Status = corev1.ConditionTrue
 	}

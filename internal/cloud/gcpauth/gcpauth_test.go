@@ -80,8 +80,8 @@ func clusterStore(document string) gcpauth.Config {
 	return config
 }
 
-func secretRef(namespace *string) esv1.GCPSMAuth {
-	return esv1.GCPSMAuth{SecretRef: &esv1.GCPSMAuthSecretRef{SecretAccessKeySecretRef: &esv1.SecretKeySelector{Name: "google", Key: "json", Namespace: namespace}}}
+func secretRef() esv1.GCPSMAuth {
+	return esv1.GCPSMAuth{SecretRef: &esv1.GCPSMAuthSecretRef{SecretAccessKeySecretRef: &esv1.SecretKeySelector{Name: "google", Key: "json"}}}
 }
 
 func federation(spec esv1.GCPWorkloadIdentityFederation) esv1.GCPSMAuth {
@@ -102,13 +102,14 @@ func externalAccount(source object, extra ...string) object {
 	return document
 }
 
-func login(t *testing.T, config gcpauth.Config, auth esv1.GCPSMAuth) (gcpauth.Token, error) {
+func login(t *testing.T, config gcpauth.Config, auth esv1.GCPSMAuth) error {
 	t.Helper()
 	source, err := gcpauth.New(t.Context(), config, auth)
 	if err != nil {
-		return gcpauth.Token{}, err
+		return err
 	}
-	return source.Token(t.Context())
+	_, err = source.Token(t.Context())
+	return err
 }
 
 func serve(t *testing.T, handler http.HandlerFunc) (string, *atomic.Int32) {
@@ -137,14 +138,14 @@ func TestEveryMethodGivesATokenWithItsRealExpiry(t *testing.T) {
 		want     gcp.Login
 		ambient  bool
 	}{
-		"key": {document: string(google.Key(robot)), auth: secretRef(nil), want: gcp.Login{Kind: "key", Holder: robot}},
+		"key": {document: string(google.Key(robot)), auth: secretRef(), want: gcp.Login{Kind: "key", Holder: robot}},
 		"user": {
 			document: encode(object{"type": "authorized_user", "refresh_token": "ann", "token_uri": google.URL + "/token"}),
-			auth:     secretRef(nil), want: gcp.Login{Kind: "user", Holder: "ann"},
+			auth:     secretRef(), want: gcp.Login{Kind: "user", Holder: "ann"},
 		},
 		"impersonated account": {
 			document: encode(object{"type": "impersonated_service_account", "service_account_impersonation_url": impersonation, "source_credentials": json.RawMessage(google.Key("first"))}),
-			auth:     secretRef(nil), want: gcp.Login{Kind: "impersonation", Holder: robot, Caller: "first"},
+			auth:     secretRef(), want: gcp.Login{Kind: "impersonation", Holder: robot, Caller: "first"},
 		},
 		"default credentials": {want: gcp.Login{Kind: "metadata", Holder: gcp.NodeAccount}, ambient: true},
 		"workload identity from metadata": {
@@ -193,7 +194,7 @@ func TestEveryMethodGivesATokenWithItsRealExpiry(t *testing.T) {
 
 func TestAWSCredentialsSignWithTheStoresKey(t *testing.T) {
 	aws := &esv1.GCPAWSCredentials{Region: "eu-west-1", AWSCredentialsSecretRef: esv1.SecretReference{Name: "aws"}}
-	if _, err := login(t, tenant(""), federation(esv1.GCPWorkloadIdentityFederation{AWSSecurityCredentials: aws, Audience: pool})); err != nil {
+	if err := login(t, tenant(""), federation(esv1.GCPWorkloadIdentityFederation{AWSSecurityCredentials: aws, Audience: pool})); err != nil {
 		t.Fatal(err)
 	}
 	logins := google.Logins()
@@ -245,7 +246,7 @@ func TestFailuresAreToldApartAndQuoteNothing(t *testing.T) {
 		"failing":     {answering(503), fault.Unavailable, "503"},
 		"unreachable": {keyAt("http://" + hermetic.DeadAddr + "/" + marker), fault.Unavailable, "connection refused"},
 	} {
-		_, err := login(t, tenant(test.document), secretRef(nil))
+		err := login(t, tenant(test.document), secretRef())
 		if !fault.Is(err, test.kind) || !strings.Contains(err.Error(), test.text) || strings.Contains(err.Error(), marker) {
 			t.Errorf("%s: %s: %v", name, fault.KindOf(err), err)
 		}
@@ -299,7 +300,7 @@ func TestATenantsDocumentCannotUseTheOperator(t *testing.T) {
 		},
 	} {
 		for store, config := range map[string]gcpauth.Config{"SecretStore": tenant(encode(document)), "referent ClusterSecretStore": clusterStore(encode(document))} {
-			for _, auth := range []esv1.GCPSMAuth{secretRef(nil), credConfig(nil, issuer)} {
+			for _, auth := range []esv1.GCPSMAuth{secretRef(), credConfig(nil, issuer)} {
 				want := fault.Denied
 				if name == "nested" && auth.SecretRef == nil {
 					want = fault.Invalid
@@ -323,7 +324,7 @@ func TestAListedServerMayBeSentTheOperatorsIdentity(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 	config.OperatorIdentity.Servers = []string{google.URL}
-	if _, err := login(t, config, credConfig(nil, issuer)); err != nil {
+	if err := login(t, config, credConfig(nil, issuer)); err != nil {
 		t.Error(err)
 	}
 }
@@ -331,7 +332,7 @@ func TestAListedServerMayBeSentTheOperatorsIdentity(t *testing.T) {
 func TestAnAdministratorMayNameAFileButNotTheOperatorsToken(t *testing.T) {
 	for content, want := range map[string]fault.Kind{"projected": "", ownToken + "\n": fault.Denied} {
 		document := encode(externalAccount(object{"file": writeFile(t, content)}))
-		if _, err := login(t, clusterStore(document), credConfig(new("team"), "")); fault.KindOf(err) != want {
+		if err := login(t, clusterStore(document), credConfig(new("team"), "")); fault.KindOf(err) != want {
 			t.Errorf("a file with %q: got %v", content, err)
 		}
 	}

@@ -3,9 +3,7 @@ package gcpsm
 import (
 	"crypto/tls"
 	"crypto/x509"
-	"net"
 	"os"
-	"strconv"
 	"time"
 
 	pb "cloud.google.com/go/secretmanager/apiv1/secretmanagerpb"
@@ -29,18 +27,6 @@ type Options struct {
 	Tokens gcpauth.Endpoints
 }
 
-// Check refuses an Endpoint that is not HOST:PORT.
-func (o Options) Check() error {
-	if o.Endpoint == "" {
-		return nil
-	}
-	host, port, _ := net.SplitHostPort(o.Endpoint)
-	if _, err := strconv.ParseUint(port, 10, 16); err != nil || host == "" {
-		return fault.New(fault.Invalid, "--gcp-endpoint %q is not HOST:PORT", o.Endpoint).Remedy("leave out the scheme and give the port")
-	}
-	return nil
-}
-
 // Connector makes Clients that stay within the projects' quotas together.
 type Connector struct {
 	options Options
@@ -55,9 +41,6 @@ func NewConnector(options Options) *Connector {
 
 // Connect returns a Client for a region, or for global secrets if location is empty. It does no I/O.
 func (c *Connector) Connect(identity *gcpauth.Source, location string, calls driver.Calls) (*Client, error) {
-	if err := c.options.Check(); err != nil {
-		return nil, err
-	}
 	// gRPC would wait up to two minutes before it noticed that the service is back.
 	reconnect := backoff.DefaultConfig
 	reconnect.MaxDelay = 3 * time.Second

@@ -120,10 +120,10 @@ func (f *fixture) wantFault(err error, kind fault.Kind, text string) {
 	}
 }
 
-func (f *fixture) wantVersions(id string, want ...gcp.Version) {
+func (f *fixture) wantVersions(want ...gcp.Version) {
 	f.t.Helper()
-	if got := f.Versions(id); !slices.Equal(got, want) {
-		f.t.Errorf("versions of %s = %v, want %v", id, got, want)
+	if got := f.Versions("db"); !slices.Equal(got, want) {
+		f.t.Errorf("the versions are %v, want %v", got, want)
 	}
 }
 

@@ -217,7 +217,6 @@ func TestTheEndpoint(t *testing.T) {
 	_, err = f.pull(db)
 	f.wantFault(err, fault.Unavailable, "unreachable")
 
-	f.wantFault(Options{Endpoint: "https://example.com"}.Check(), fault.Invalid, "HOST:PORT")
 	if got := NewConnector(Options{}).endpoint("us-east1"); got != "secretmanager.us-east1.rep.googleapis.com:443" {
 		t.Errorf("the regional endpoint is %s", got)
 	}

@@ -27,7 +27,7 @@ func TestPropertiesSurviveLagAndRestarts(t *testing.T) {
 		f.restart()
 	}
 	f.must(f.store().Remove(t.Context(), store.Removal{Target: driver.Target{Key: "db"}, Properties: []string{"b"}}))
-	f.wantVersions("db", enabled(`{"a":"1"}`), enabled(`{"a":"1","b":"1"}`), enabled(`{"a":"1","b":"1","c":"1"}`), enabled(`{"a":"1","c":"1"}`))
+	f.wantVersions(enabled(`{"a":"1"}`), enabled(`{"a":"1","b":"1"}`), enabled(`{"a":"1","b":"1","c":"1"}`), enabled(`{"a":"1","c":"1"}`))
 }
 
 func TestALostReplyAddsNoSecondVersion(t *testing.T) {
@@ -42,7 +42,7 @@ func TestALostReplyAddsNoSecondVersion(t *testing.T) {
 					f.restart()
 				}
 			}
-			if f.wantVersions("db", destroyed, destroyed, enabled("one")); failures == 0 {
+			if f.wantVersions(destroyed, destroyed, enabled("one")); failures == 0 {
 				t.Error("no reply was lost")
 			}
 		})
@@ -59,7 +59,7 @@ func TestOnlyOurUnaliasedVersionsAreRetired(t *testing.T) {
 		f.Put("db", "theirs")
 		f.must(f.push("db", "", "theirs", metadata))
 		f.must(f.push("db", "", "newest", metadata))
-		f.wantVersions("db", enabled("aliased"), retired, enabled("theirs"), enabled("newest"))
+		f.wantVersions(enabled("aliased"), retired, enabled("theirs"), enabled("newest"))
 
 		before := f.Calls()
 		f.must(f.push("db", "", "newest", metadata))
@@ -76,7 +76,7 @@ func TestNothingIsRetiredUntilTheNewVersionExists(t *testing.T) {
 	f.must(f.push("db", "", "one", destroy))
 	allow := f.Fail("AddSecretVersion", gcp.Refusal(""))
 	f.wantFault(f.push("db", "", "two", destroy), fault.Denied, "versions.add")
-	f.wantVersions("db", enabled("one"))
+	f.wantVersions(enabled("one"))
 	allow()
 
 	// Someone else takes the number that the failed add would have had.
@@ -86,7 +86,7 @@ func TestNothingIsRetiredUntilTheNewVersionExists(t *testing.T) {
 	f.wantFault(f.push("db", "", "three", destroy), fault.Denied, "versions.destroy")
 	allow()
 	f.must(f.push("db", "", "three", destroy))
-	f.wantVersions("db", destroyed, enabled("theirs"), destroyed, enabled("three"))
+	f.wantVersions(destroyed, enabled("theirs"), destroyed, enabled("three"))
 }
 
 func TestPushingOntoEachState(t *testing.T) {
@@ -100,7 +100,7 @@ func TestPushingOntoEachState(t *testing.T) {
 	f.must(f.push("db", "", "whole", ""))
 	f.SetState("db", 2, gcp.Destroyed)
 	f.must(f.push("db", "b", "2", ""))
-	f.wantVersions("db", disabled(`{"a":"1"}`), destroyed, enabled(`{"b":"2"}`))
+	f.wantVersions(disabled(`{"a":"1"}`), destroyed, enabled(`{"b":"2"}`))
 }
 
 func TestLabelsAndAnnotations(t *testing.T) {
@@ -120,7 +120,7 @@ func TestLabelsAndAnnotations(t *testing.T) {
 		if got := fmt.Sprint(f.Secret("db").GetLabels(), f.Secret("db").GetAnnotations()); got != want {
 			t.Errorf("%s gave %s, want %s", metadata, got, want)
 		}
-		f.wantVersions("db", enabled("one"))
+		f.wantVersions(enabled("one"))
 	}
 }
 
@@ -176,7 +176,7 @@ func TestIdlePushesStayInsideTheMetadataQuota(t *testing.T) {
 	// What is recalled never allows a write.
 	f.Edit("db", func(s *pb.Secret) { s.Labels = nil })
 	f.wantFault(f.push("db", "", "two", ""), fault.NotOwned, "marker")
-	f.wantVersions("db", enabled("one"))
+	f.wantVersions(enabled("one"))
 }
 
 func TestOnlyThoseWhomAProjectServesShareItsBudget(t *testing.T) {
