@@ -12,7 +12,9 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/keyferry/keyferry/internal/controller/notifications"
 	"github.com/keyferry/keyferry/internal/operator"
+	"github.com/keyferry/keyferry/internal/store"
 )
 
 const (
@@ -26,6 +28,7 @@ type runFlags struct {
 	kube        kubeFlags
 	logging     logFlags
 	providers   ProviderFlags
+	receiver    notifications.Receiver
 	crossplane  bool
 	clientQPS   float32
 	clientBurst int
@@ -46,6 +49,8 @@ func newRunCommand(build Build) *cobra.Command {
 	flags.bindScope(command.Flags())
 	flags.bindBehaviour(command.Flags())
 	flags.bindProcess(command.Flags())
+	flags.bindReceiver(command.Flags())
+	flags.bindCompat(command)
 	return command
 }
 
@@ -65,7 +70,11 @@ func (f *runFlags) bindBehaviour(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.FloodGate, "enable-flood-gate", true, "keep ExternalSecrets off a store that is not Ready")
 	flags.BoolVar(&f.GenericTargets, "unsafe-allow-generic-targets", false, "let an ExternalSecret write an object that is not a Secret")
 	flags.DurationVar(&f.StoreInterval, "store-requeue-interval", 5*time.Minute, "how often a store with no refreshInterval is validated")
+	flags.DurationVar(&f.StoreTimeout, "store-timeout", store.CallTimeout, "the deadline of one call to a store")
+	flags.IntVar(&f.MaxFound, "max-find-matches", store.MaxFound, "how many secrets one find may match")
 	flags.DurationVar(&f.SourceGrace, "push-source-grace-period", 5*time.Minute, "how long a PushSecret's source must be absent before deletionPolicy Delete acts")
+	flags.BoolVar(&f.RevokeGenerated, "enable-generator-state", true, "revoke generated credentials that are no longer in use; otherwise they expire")
+	flags.DurationVar(&f.GeneratorGrace, "generator-gc-grace-period", 2*time.Minute, "how long a generated credential stays valid after it was replaced")
 	flags.StringVar(&f.LeftDelimiter, "template-left-delimiter", "{{", "what opens an action in a template")
 	flags.StringVar(&f.RightDelimiter, "template-right-delimiter", "}}", "what closes an action in a template")
 	flags.StringSliceVar(&f.OperatorIdentity.Servers, "operator-identity-servers", nil, "servers, as URLs or *, to which a namespaced store may send the operator's own credentials")
@@ -89,13 +98,16 @@ func (f *runFlags) bindProcess(flags *pflag.FlagSet) {
 
 // complete checks the flags and fills in the defaults that depend on others.
 func (f *runFlags) complete() error {
-	if f.Concurrency < 1 {
-		return errors.New("--concurrent must be at least 1")
+	if f.Concurrency < 1 || f.MaxFound < 1 || f.StoreTimeout <= 0 {
+		return errors.New("--concurrent, --max-find-matches and --store-timeout must be above 0")
+	}
+	if f.GeneratorGrace < 0 {
+		return errors.New("--generator-gc-grace-period cannot be negative")
 	}
 	if err := f.OperatorIdentity.Check(); err != nil {
 		return fmt.Errorf("--operator-identity-servers: %w", err)
 	}
-	if err := f.providers.check(); err != nil {
+	if err := errors.Join(f.providers.check(), f.completeReceiver()); err != nil {
 		return err
 	}
 	f.Namespaces = slices.Compact(slices.Sorted(slices.Values(f.Namespaces)))
@@ -130,7 +142,7 @@ func (f *runFlags) run(command *cobra.Command, build Build) error {
 	if f.clientQPS > 0 {
 		config.QPS, config.Burst = f.clientQPS, f.clientBurst
 	}
-	f.Providers = build.Providers(f.providers)
+	f.Providers, f.Generators = build.Providers(f.providers), build.Generators
 	if f.crossplane {
 		f.Extras = append(f.Extras, operator.Crossplane(build.Crossplane(f.providers), f.Namespaces))
 	}

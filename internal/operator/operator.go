@@ -24,11 +24,13 @@ import (
 	"github.com/keyferry/keyferry/internal/controller"
 	"github.com/keyferry/keyferry/internal/controller/externalsecret"
 	"github.com/keyferry/keyferry/internal/controller/fanout"
+	"github.com/keyferry/keyferry/internal/controller/generators"
 	"github.com/keyferry/keyferry/internal/controller/inventory"
 	"github.com/keyferry/keyferry/internal/controller/pushsecret"
 	"github.com/keyferry/keyferry/internal/controller/queue"
 	"github.com/keyferry/keyferry/internal/controller/report"
 	"github.com/keyferry/keyferry/internal/controller/stores"
+	"github.com/keyferry/keyferry/internal/generator"
 	"github.com/keyferry/keyferry/internal/metrics"
 	"github.com/keyferry/keyferry/internal/refs"
 	"github.com/keyferry/keyferry/internal/store"
@@ -46,7 +48,10 @@ const (
 type Options struct {
 	controller.Settings
 	Providers        []driver.Provider
+	Generators       []generator.Kind
 	OperatorIdentity driver.OperatorIdentity
+	StoreTimeout     time.Duration
+	MaxFound         int
 	// Namespaces is empty for all.
 	Namespaces []string
 
@@ -101,7 +106,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 }
 
 func setups(env *controller.Env, options Options) []Setup {
-	all := []Setup{stores.Setup, externalsecret.Setup}
+	all := []Setup{stores.Setup, externalsecret.Setup, generators.SetupStates}
 	for _, optional := range []struct {
 		on    bool
 		setup Setup
@@ -171,12 +176,15 @@ func newEnv(mgr manager.Manager, options Options) (*controller.Env, error) {
 		Events:   report.NewBroadcaster(core, mgr.GetScheme()),
 	}
 	env.Inventory = inventory.New(core, meta, options.Namespaces, env.Hub.Changed)
+	env.Generators = generator.Table{Kinds: options.Generators, Cluster: env.Cluster, OperatorIdentity: options.OperatorIdentity, Calls: env.Metrics.Call}
 	env.Pool = store.NewPool(store.Options{
 		Providers:        options.Providers,
 		Cluster:          env.Cluster,
 		Version:          env.Inventory.Version,
 		OperatorIdentity: options.OperatorIdentity,
 		Calls:            env.Metrics.Call,
+		CallTimeout:      options.StoreTimeout,
+		MaxFound:         options.MaxFound,
 		Attempted:        env.Metrics.StoreCall,
 		Troubled:         stores.Troubled(env.Hub),
 	})

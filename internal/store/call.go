@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -11,9 +10,10 @@ import (
 )
 
 const (
-	callTimeout = 30 * time.Second
-	// longTimeout is for work that takes many calls: a listing, or a push that must recover a secret.
-	longTimeout = 2 * time.Minute
+	// CallTimeout is the default deadline of a call.
+	CallTimeout = 30 * time.Second
+	// longFactor stretches it for work that takes many calls: a listing, or a push that must recover a secret.
+	longFactor = 4
 
 	defaultRetries   = 2
 	defaultRetryWait = 200 * time.Millisecond
@@ -21,7 +21,7 @@ const (
 
 // call says how one piece of work for a driver is run.
 type call struct {
-	timeout time.Duration
+	long bool
 	// cleanup may use a login whose credentials have since gone.
 	cleanup bool
 	// quiet keeps a failure from Options.Troubled.
@@ -82,7 +82,11 @@ func (s *Store) attempt(ctx context.Context, how call, run work) (err error) {
 			troubled(s.ID())
 		}
 	}()
-	bounded, cancel := context.WithTimeout(ctx, cmp.Or(how.timeout, callTimeout))
+	timeout := s.pool.options.CallTimeout
+	if how.long {
+		timeout *= longFactor
+	}
+	bounded, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	rejected, err := s.withLogin(bounded, how, run)
 	if rejected {

@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	// MaxFound is how many secrets one find may match.
+	// MaxFound is how many secrets one find may match by default.
 	MaxFound = 10_000
-	// maxListed is how many it may look through.
-	maxListed = 100 * MaxFound
+	// listedPerMatch is how many it may look through for each of those.
+	listedPerMatch = 100
 	// maxFoundBytes is how much it may read.
 	maxFoundBytes = 4 * driver.MaxReplyBytes
 )
@@ -60,15 +60,18 @@ func (r *Reader) Find(ctx context.Context, find esv1.Find) (Found, error) {
 			return Found{}, fault.Wrap(err, "reading %q", match.Name)
 		}
 		if size += len(whole); size > maxFoundBytes {
-			return Found{}, errFoundTooMuch
+			return Found{}, r.store.foundTooMuch()
 		}
 		found.Values[match.Name] = whole
 	}
 	return found, nil
 }
 
-var errFoundTooMuch = fault.New(fault.Invalid, "the find is over the limit of %d matches, %d listed secrets or %d MiB", MaxFound, maxListed, maxFoundBytes>>20).
-	Remedy("narrow it with path, name or tags")
+func (s *Store) foundTooMuch() error {
+	most := s.pool.options.MaxFound
+	return fault.New(fault.Invalid, "the find is over the limit of %d matches, %d listed secrets or %d MiB", most, most*listedPerMatch, maxFoundBytes>>20).
+		Remedy("narrow it with path, name or tags, or raise --max-find-matches")
+}
 
 func queryOf(find esv1.Find, traits driver.FindTraits) (driver.Query, error) {
 	query := driver.Query{Tags: find.Tags}
@@ -93,13 +96,13 @@ func queryOf(find esv1.Find, traits driver.FindTraits) (driver.Query, error) {
 }
 
 func (r *Reader) list(ctx context.Context, query driver.Query) (matches []driver.Listed, err error) {
-	err = r.store.do(ctx, call{timeout: longTimeout}, func(ctx context.Context, current *login) error {
+	err = r.store.do(ctx, call{long: true}, func(ctx context.Context, current *login) error {
 		lister, ok := current.driver.(driver.Lister)
 		if !ok {
 			return r.store.unsupported("find")
 		}
 		matches = nil
-		listed, size := 0, 0
+		listed, size, most := 0, 0, r.store.pool.options.MaxFound
 		for entry, err := range lister.List(ctx, query) {
 			if err != nil {
 				return err
@@ -110,8 +113,8 @@ func (r *Reader) list(ctx context.Context, query driver.Query) (matches []driver
 					size += entry.Secret.Value.Size()
 				}
 			}
-			if listed++; listed > maxListed || len(matches) > MaxFound || size > maxFoundBytes {
-				return errFoundTooMuch
+			if listed++; listed > most*listedPerMatch || len(matches) > most || size > maxFoundBytes {
+				return r.store.foundTooMuch()
 			}
 		}
 		return nil

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/keyferry/keyferry/internal/fault"
 	"github.com/keyferry/keyferry/internal/normalize"
@@ -22,6 +24,9 @@ type Options struct {
 	// OperatorIdentity is what namespaced stores are allowed.
 	OperatorIdentity driver.OperatorIdentity
 	Calls            driver.Calls
+	// CallTimeout and MaxFound replace the defaults of the same names.
+	CallTimeout time.Duration
+	MaxFound    int
 	// Attempted is told the outcome of each piece of work that reached a store.
 	Attempted func(namespace, name string, err error)
 	// Troubled is told, without blocking, when a call shows that a store may no longer be valid.
@@ -52,6 +57,7 @@ type backend struct {
 
 // NewPool returns an empty Pool.
 func NewPool(options Options) *Pool {
+	options.CallTimeout, options.MaxFound = cmp.Or(options.CallTimeout, CallTimeout), cmp.Or(options.MaxFound, MaxFound)
 	return &Pool{options: options, backends: map[ID]*backend{}}
 }
 

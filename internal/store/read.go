@@ -166,7 +166,7 @@ func (r *Reader) Prefetch(ctx context.Context, refs []esv1.RemoteRef) {
 }
 
 func (r *Reader) batch(ctx context.Context, keys []string) {
-	_ = r.store.attempt(ctx, call{timeout: longTimeout}, func(ctx context.Context, current *login) error {
+	_ = r.store.attempt(ctx, call{long: true}, func(ctx context.Context, current *login) error {
 		reader, ok := current.driver.(driver.BatchReader)
 		if !ok {
 			return nil

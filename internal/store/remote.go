@@ -41,7 +41,7 @@ type site struct {
 
 // atKey locks a remote key and runs work, from the start again whenever it loses a race.
 func (s *Store) atKey(ctx context.Context, target driver.Target, run func(context.Context, *login, site) error) error {
-	how := call{timeout: longTimeout, cleanup: target.Removing}
+	how := call{long: true, cleanup: target.Removing}
 	described, err := s.describe(ctx, how)
 	if err != nil {
 		return err
@@ -69,7 +69,7 @@ func (s *Store) observe(ctx context.Context, current *login, target driver.Targe
 	if !ok {
 		return nil, s.unsupported("pushing")
 	}
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, s.pool.options.CallTimeout)
 	defer cancel()
 	return writer.Observe(ctx, target)
 }

@@ -170,7 +170,7 @@ func (s *Store) scheduleRenewal(current *login) {
 		return
 	}
 	current.renewal = time.AfterFunc(max(time.Until(renewer.RenewAt()), loginPause/4), func() {
-		ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
+		ctx, cancel := context.WithTimeout(context.Background(), s.pool.options.CallTimeout)
 		defer cancel()
 		err := renewer.Renew(ctx)
 		s.mu.Lock()
