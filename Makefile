@@ -64,12 +64,12 @@ ifeq ($(PKG),./...)
 	cd tools/release && "$(TOOLS_BIN)/golangci-lint" run --allow-serial-runners .
 endif
 
-generate: ## Regenerate the code and CRDs that follow from api/
-	@hack/tools.sh controller-gen
+generate: ## Regenerate code, CRDs, the plain manifest and the references
+	@hack/tools.sh controller-gen helm
 	CONTROLLER_GEN="$(TOOLS_BIN)/controller-gen" hack/generate.sh
 
 verify: ## Check that generated files and go.mod are current; changes nothing
-	@hack/tools.sh controller-gen
+	@hack/tools.sh controller-gen helm
 	CONTROLLER_GEN="$(TOOLS_BIN)/controller-gen" hack/verify.sh
 
 image: ## Build dist/keyferry-image.tar for amd64 and arm64; narrow with PLATFORMS=linux/amd64
