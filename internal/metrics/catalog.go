@@ -30,6 +30,8 @@ var (
 
 	lastSync = Family{"keyferry_last_sync_timestamp_seconds", "gauge", []string{"kind", "name", "namespace"},
 		"When the last good sync of an ExternalSecret or PushSecret began, in Unix time. Absent before the first."}
+	expiry = Family{"keyferry_expiry_timestamp_seconds", "gauge", []string{"kind", "name", "namespace"},
+		"When the first generated value of an ExternalSecret or PushSecret stops working, in Unix time. Absent if none expires."}
 	changeToSync = Family{"keyferry_change_to_sync_seconds", "histogram", []string{"kind", "change"},
 		"Time from seeing a change to the end of the good sync that it caused, failed attempts included. Timers are left out."}
 	syncErrors = Family{"keyferry_sync_errors_total", "counter", []string{"kind", "cause"},
@@ -43,7 +45,7 @@ var (
 // Catalog lists the operator's own metrics.
 func Catalog() []Family {
 	return []Family{
-		lastSync, changeToSync, syncErrors, storeCalls, storeErrors,
+		lastSync, expiry, changeToSync, syncErrors, storeCalls, storeErrors,
 		statusCondition, reconcileDuration, syncCalls, syncCallErrors, providerCalls,
 	}
 }

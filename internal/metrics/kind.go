@@ -18,9 +18,9 @@ import (
 // Kind holds the series of each object of one kind. They are made at scrape time,
 // since a vector would cost about a kilobyte for each.
 type Kind struct {
-	name                                      string
-	shared                                    *Metrics
-	condition, duration, lastSync, runs, errs *prometheus.Desc
+	name                                              string
+	shared                                            *Metrics
+	condition, duration, lastSync, expiry, runs, errs *prometheus.Desc
 
 	mu      sync.Mutex
 	objects map[types.NamespacedName]*object
@@ -33,6 +33,7 @@ type object struct {
 	ready      corev1.ConditionStatus
 	duration   time.Duration
 	lastSync   int64
+	expiry     int64
 	runs, errs uint64
 }
 
@@ -53,6 +54,7 @@ func (m *Metrics) Kind(name string) *Kind {
 		condition: statusCondition.descOf(name, extended),
 		duration:  reconcileDuration.descOf(name, extended),
 		lastSync:  lastSync.descOf(name, extended),
+		expiry:    expiry.descOf(name, extended),
 		objects:   map[types.NamespacedName]*object{},
 		unsynced:  map[types.NamespacedName]change{},
 	}
@@ -74,6 +76,8 @@ type Run struct {
 	Since time.Time
 	// LastSync is when the last good sync began, which may be this one.
 	LastSync time.Time
+	// Expires is when the first of the generated values stops working, if one does.
+	Expires *metav1.Time
 }
 
 // Observe records a run.
@@ -96,6 +100,9 @@ func (k *Kind) Observe(meta metav1.Object, run Run) {
 		}
 	}
 	known.duration, known.lastSync = time.Since(run.Began), run.LastSync.Unix()
+	if known.expiry = 0; run.Expires != nil {
+		known.expiry = run.Expires.Unix()
+	}
 	if known.runs++; run.Failed {
 		known.errs++
 	}
@@ -138,7 +145,7 @@ func (k *Kind) Forget(key types.NamespacedName) {
 
 // Describe implements prometheus.Collector.
 func (k *Kind) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{k.condition, k.duration, k.lastSync, k.runs, k.errs} {
+	for _, desc := range []*prometheus.Desc{k.condition, k.duration, k.lastSync, k.expiry, k.runs, k.errs} {
 		if desc != nil {
 			out <- desc
 		}
@@ -159,6 +166,9 @@ func (k *Kind) Collect(out chan<- prometheus.Metric) {
 			out <- prometheus.MustNewConstMetric(desc, kind, value, labels...)
 		}
 		emit(k.duration, prometheus.GaugeValue, float64(known.duration))
+		if known.expiry > 0 {
+			emit(k.expiry, prometheus.GaugeValue, float64(known.expiry))
+		}
 		if known.lastSync > 0 {
 			emit(k.lastSync, prometheus.GaugeValue, float64(known.lastSync))
 		}
