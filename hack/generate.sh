@@ -10,3 +10,4 @@ trap 'rm -rf "$raw"' EXIT
 
 "$CONTROLLER_GEN" object crd paths=./api/... "output:crd:dir=$raw"
 go run ./hack/crdgen "$raw" internal/crds/generated
+hack/manifest.sh
