@@ -125,7 +125,9 @@ var flawed = map[string]string{
 	"kind: List\nitems:\n- hunter2\n":          "f:3: this item is not",
 	"a: &hunter2\n  b: *hunter2\n":             "f:2: this alias is inside",
 	"a: &a {k: hunter2}\nb:\n  k: 1\n  <<: *a": "f:4: << brings in a field",
-	"a: .inf": "f:1: JSON has no such number",
+	"```yaml\na: hunter2\n```":                 "f:1: this is not valid YAML or JSON; remove the Markdown",
+	"a: 1\nb:\u00a0hunter2\nc: 1":              "f:2: this is not valid YAML or JSON; replace the no-break",
+	"a: .inf":                                  "f:1: JSON has no such number",
 }
 
 func TestErrorsGiveTheLineAndNoValue(t *testing.T) {

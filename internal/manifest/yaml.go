@@ -66,6 +66,7 @@ func (f *File) checkAliases(node *yaml.Node, open map[*yaml.Node]bool, budget *i
 
 var (
 	problemLine   = regexp.MustCompile(`^yaml: line (\d+):`)
+	slashComment  = regexp.MustCompile(`(?m)^\s*//`)
 	unknownAnchor = regexp.MustCompile(`unknown anchor '(.*)' referenced`)
 )
 
@@ -87,6 +88,12 @@ func (f *File) syntaxError(err error) error {
 		remedy = "indent with spaces, not tabs"
 	case strings.Contains(f.Text, "\n<<<<<<< "), strings.HasPrefix(f.Text, "<<<<<<< "):
 		remedy = "resolve the merge conflict in this file"
+	case strings.HasPrefix(text, "```"):
+		remedy = "remove the Markdown fence"
+	case strings.Contains(text, "\u00a0"), strings.Contains(f.Text, ":\u00a0"):
+		remedy = "replace the no-break spaces in this file by ordinary ones"
+	case slashComment.MatchString(f.Text):
+		remedy = "remove the // comments, which neither has"
 	case strings.Contains(f.Text, "{{-"), strings.Contains(f.Text, ".Values"):
 		remedy = "if this is a Helm template, render it first"
 	case says("mapping values are not allowed"):

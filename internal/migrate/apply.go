@@ -73,7 +73,7 @@ func (m *Migration) installCRDs(ctx context.Context, found *cluster) error {
 		switch {
 		case k.live == nil:
 			verb = "Created"
-		case k.outdated():
+		case k.outdated:
 		case k.unprotected():
 			verb = "Protected"
 		default:
@@ -108,7 +108,7 @@ func (m *Migration) rewriteKind(ctx context.Context, k *kind, saved *savedFile) 
 	if k.live, err = m.getCRD(ctx, k.name); err != nil {
 		return 0, err
 	}
-	if k.outdated() {
+	if k.lacksOurs() {
 		return 0, errReverted
 	}
 	if err := m.awaitCRD(ctx, k.live); err != nil {

@@ -32,8 +32,8 @@ func (k *kind) oldStoredVersions() []string {
 	return slices.DeleteFunc(slices.Clone(k.live.Status.StoredVersions), func(name string) bool { return name == storageVersion(k.ours).Name })
 }
 
-// outdated reports whether the cluster lacks keyferry's definition.
-func (k *kind) outdated() bool {
+// lacksOurs reports whether the cluster lacks keyferry's definition.
+func (k *kind) lacksOurs() bool {
 	if k.ours == nil || k.live == nil {
 		return k.ours != nil
 	}

@@ -49,7 +49,7 @@ func (m *Migration) examine(found *cluster) findings {
 }
 
 func (e *examination) kind(k *kind) {
-	if k.outdated() {
+	if k.outdated {
 		e.add(topicOutdated, "%s", k.name)
 	}
 	if k.unprotected() {

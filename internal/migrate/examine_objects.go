@@ -38,8 +38,15 @@ func (e *examination) object(object *unstructured.Unstructured) {
 	case "ClusterPushSecret":
 		withTyped(e, object, func(typed *esv1alpha1.ClusterPushSecret) { e.pushSecret(object, &typed.Spec.PushSecretSpec) })
 	case "GeneratorState":
-		if mapAt(object.Object, "spec", "state") != nil {
-			e.add(topicGeneratorState, "%s", nameOf(object))
+		if kind, _ := mapAt(object.Object, "spec", "resource")["kind"].(string); !slices.Contains(e.Generators, kind) {
+			e.add(topicGeneratorState, "%s: %s", nameOf(object), kind)
+		}
+	case "ClusterGenerator":
+		kind, _ := mapAt(object.Object, "spec")["kind"].(string)
+		e.generator(object, kind)
+	case "VaultDynamicSecret":
+		if vault, err := decode[esv1.VaultProvider](mapAt(object.Object, "spec", "provider")); err == nil {
+			e.identity(object, &esv1.SecretStoreProvider{Vault: vault})
 		}
 	}
 }
@@ -71,10 +78,14 @@ func (e *examination) store(object *unstructured.Unstructured, spec *esv1.Secret
 	case err != nil:
 		e.add(topicInvalid, "%s: %v", nameOf(object), err)
 	case object.GetNamespace() != "":
-		for _, server := range identityServers(&spec.Provider) {
-			if e.OperatorIdentity.Allow(server) != nil {
-				e.add(topicIdentity, "%s: %s", nameOf(object), withoutCredentials(server))
-			}
+		e.identity(object, &spec.Provider)
+	}
+}
+
+func (e *examination) identity(object *unstructured.Unstructured, provider *esv1.SecretStoreProvider) {
+	for _, server := range identityServers(provider) {
+		if e.OperatorIdentity.Allow(server) != nil {
+			e.add(topicIdentity, "%s: %s", nameOf(object), withoutCredentials(server))
 		}
 	}
 }
@@ -91,21 +102,24 @@ func (e *examination) externalSecret(object *unstructured.Unstructured, spec *es
 		e.add(topicEngine, "%s", nameOf(object))
 	}
 	for _, entry := range spec.DataFrom {
-		if entry.SourceRef != nil {
-			e.generator(object, entry.SourceRef.GeneratorRef)
+		if entry.SourceRef != nil && entry.SourceRef.GeneratorRef != nil {
+			e.generator(object, string(entry.SourceRef.GeneratorRef.Kind))
 		}
 	}
 }
 
-func (e *examination) generator(object *unstructured.Unstructured, ref *esv1.GeneratorRef) {
-	if ref != nil && !slices.Contains(e.Generators, string(ref.Kind)) {
-		e.add(topicGenerator, "%s: %s", nameOf(object), ref.Kind)
+// generator passes a reference to a ClusterGenerator, which is examined itself.
+func (e *examination) generator(object *unstructured.Unstructured, kind string) {
+	if kind != "ClusterGenerator" && !slices.Contains(e.Generators, kind) {
+		e.add(topicGenerator, "%s: %s", nameOf(object), kind)
 	}
 }
 
 func (e *examination) pushSecret(object *unstructured.Unstructured, spec *esv1alpha1.PushSecretSpec) {
 	normalize.PushSecretSpec(spec)
-	e.generator(object, spec.Selector.GeneratorRef)
+	if ref := spec.Selector.GeneratorRef; ref != nil {
+		e.generator(object, string(ref.Kind))
+	}
 	var stray []string
 	for id, known := range e.stores {
 		vault := known.spec.Provider.Vault

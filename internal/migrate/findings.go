@@ -31,7 +31,7 @@ var (
 	topicUnreadable = topic{attention, "These objects cannot be read, since their conversion webhook does not answer, so they were not checked.",
 		"--apply makes them readable and then checks them."}
 	topicUndecodable = topic{attention, "keyferry cannot read these values.",
-		"Correct them. A duration needs a unit, as in 10s or 1h."}
+		"Correct them before you start it: one is enough to stop it from listing that kind. A duration needs a unit, as in 10s."}
 	topicUnsupportedStore = topic{attention, "keyferry lacks the provider of these stores, or a feature that they use.",
 		"Their Secrets stay but are not refreshed. To keep ESO for them, give the stores a spec.controller of their own."}
 	topicInvalid = topic{attention, "keyferry will refuse these objects.",
@@ -42,7 +42,7 @@ var (
 		"Delete what they belong to while ESO still runs."}
 	topicUnknownKind = topic{attention, "keyferry does not know these kinds.",
 		"Their CRDs and objects are kept, and nothing acts on them."}
-	topicIdentity = topic{attention, "These SecretStores would send the operator's own credentials to a server that they name.",
+	topicIdentity = topic{attention, "These stores or generators would send the operator's own credentials to a server that they name.",
 		"Give them credentials of their own, or list the servers in --operator-identity-servers."}
 	topicRunning = topic{attention, "ESO is running.",
 		"Scale it to 0, or give it a --controller-class of its own. Its cert-controller is no longer needed."}

@@ -10,10 +10,12 @@ import (
 	"io"
 	"time"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
+	"github.com/keyferry/keyferry/internal/crds"
 	"github.com/keyferry/keyferry/internal/fault"
 	"github.com/keyferry/keyferry/internal/store/driver"
 )
@@ -39,6 +41,8 @@ type Options struct {
 type Migration struct {
 	Options
 	client *dynamic.DynamicClient
+	// ours are keyferry's CRDs, with the defaults that the API server adds.
+	ours []*crd
 }
 
 // New prepares a Migration, and makes no request yet.
@@ -47,7 +51,14 @@ func New(config *rest.Config, options Options) (*Migration, error) {
 	// Longer than the API server waits for a conversion webhook.
 	config.Timeout = time.Minute
 	client, err := dynamic.NewForConfig(config)
-	return &Migration{Options: options, client: client}, err
+	if err != nil {
+		return nil, err
+	}
+	ours, err := crds.Parse(crds.Core())
+	for _, definition := range ours {
+		apiextensionsv1.SetDefaults_CustomResourceDefinitionSpec(&definition.Spec)
+	}
+	return &Migration{Options: options, client: client, ours: ours}, err
 }
 
 // Report prints what stands between the cluster and keyferry. It only reads.

@@ -91,6 +91,9 @@ func verify(before *manifest.File, content []byte, wanted []map[string]any, culp
 
 // mentionsOfOldVersions finds what stops matching once its object is at v1, such as the target of a kustomize patch.
 func mentionsOfOldVersions(d *manifest.Document) (notes []string) {
+	if d.GroupVersionKind().Group == group && !hasV1(d.Kind) && d.Kind != "PushSecret" && d.Kind != "ClusterPushSecret" {
+		return []string{d.Position("kind") + ": " + group + " has no such kind, so this object was left as it is; check its spelling"}
+	}
 	var visit func(node *yaml.Node)
 	visit = func(node *yaml.Node) {
 		if namesOldVersion(node) {

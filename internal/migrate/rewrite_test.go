@@ -194,9 +194,11 @@ patches:
 - patch: |
     apiVersion: external-secrets.io/v1alpha1
     kind: SecretStore
+---
+{apiVersion: external-secrets.io/v1alpha1, kind: Externalsecret}
 `))
 	must(t, err)
-	if notes := result.Notes; len(notes) != 2 || !strings.HasPrefix(notes[0], "f:4:") || !strings.HasPrefix(notes[1], "f:6:") {
+	if notes := result.Notes; len(notes) != 3 || !strings.HasPrefix(notes[0], "f:4:") || !strings.HasPrefix(notes[1], "f:6:") || !strings.Contains(notes[2], "no such kind") {
 		t.Errorf("got %q", notes)
 	}
 }

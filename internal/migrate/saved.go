@@ -69,7 +69,7 @@ func (s *savedFile) unsaved(k *kind, objects ...*unstructured.Unstructured) (ite
 func (s *savedFile) addCluster(found *cluster) error {
 	var items []savedItem
 	for _, k := range found.kinds {
-		if k.live != nil && (k.outdated() || k.unprotected() || len(k.oldStoredVersions()) > 0) {
+		if k.live != nil && (k.outdated || k.unprotected() || len(k.oldStoredVersions()) > 0) {
 			object, err := encode(k.live)
 			if err != nil {
 				return err

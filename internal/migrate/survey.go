@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 
-	"github.com/keyferry/keyferry/internal/crds"
 	"github.com/keyferry/keyferry/internal/fault"
 )
 
@@ -39,6 +38,8 @@ type kind struct {
 	// ours is nil for a kind that only ESO has, and live for one that is not installed.
 	ours, live *crd
 	objects    []*unstructured.Unstructured
+	// outdated says that live was not keyferry's definition when it was surveyed.
+	outdated bool
 	// unreadable says that the objects are behind a conversion webhook that does not answer.
 	unreadable bool
 }
@@ -50,7 +51,7 @@ func (m *Migration) survey(ctx context.Context) (*cluster, error) {
 	}
 	found := &cluster{kinds: kinds}
 	for _, k := range kinds {
-		if k.live == nil {
+		if k.outdated = k.lacksOurs(); k.live == nil {
 			continue
 		}
 		k.objects, err = list(ctx, m.objectsOf(k.live), "", nil)
@@ -70,14 +71,8 @@ func (m *Migration) survey(ctx context.Context) (*cluster, error) {
 }
 
 func (m *Migration) surveyCRDs(ctx context.Context) ([]*kind, error) {
-	ours, err := crds.Parse(crds.Core())
-	if err != nil {
-		return nil, err
-	}
 	var kinds []*kind
-	for _, definition := range ours {
-		apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(definition)
-		definition.Status = apiextensionsv1.CustomResourceDefinitionStatus{}
+	for _, definition := range m.ours {
 		kinds = append(kinds, &kind{name: definition.Name, ours: definition})
 	}
 	installed, err := list(ctx, m.client.Resource(crdResource), "", func(object *unstructured.Unstructured) bool {
