@@ -22,6 +22,10 @@ func SecretIntact(secret *corev1.Secret) bool {
 	return marks.Intact(secret, marks.DataText(secret.Data))
 }
 
+// ChangeAnnotation is where a Secret says when an ExternalSecret with rolloutRestart last changed its data.
+// It goes by UID, so that neither a second writer nor a successor of the same name takes it for its own.
+func ChangeAnnotation(es *esv1.ExternalSecret) string { return "changed.keyferry.io/" + string(es.UID) }
+
 // PlanSecret decides what happens to a Secret target. existing is nil if it is absent, and is not modified.
 func PlanSecret(ctx context.Context, es *esv1.ExternalSecret, fetched Fetched, existing *corev1.Secret, renderer render.Renderer) (plan Plan[*corev1.Secret], err error) {
 	var present metav1.Object
@@ -83,6 +87,9 @@ func desiredSecret(es *esv1.ExternalSecret, content render.Output, existing *cor
 	desired := existing.DeepCopy()
 	if !es.Spec.Target.Immutable || !isImmutable(existing) {
 		fill(es, content, desired)
+	}
+	if stamp, ok := existing.Annotations[ChangeAnnotation(es)]; ok && len(es.Spec.Target.RolloutRestart) > 0 {
+		metav1.SetMetaDataAnnotation(&desired.ObjectMeta, ChangeAnnotation(es), stamp)
 	}
 	mark(es, desired, marks.DataText(desired.Data))
 	// An update that carries no managedFields keeps the server's, and is smaller.

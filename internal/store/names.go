@@ -1,8 +1,6 @@
 package store
 
 import (
-	"slices"
-
 	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
 	"github.com/keyferry/keyferry/internal/store/driver"
 )
@@ -35,17 +33,17 @@ func (n Names) Canonical(key string) string { return n.Possible(key)[0] }
 func (n Names) Possible(key string) []string { return n.place(key).Names }
 
 // Covers reports whether a find could match a key. Tags cannot be known, so they count as matching.
-func (n Names) Covers(find esv1.Find, key string) bool { return n.CoversAny(find, []string{key}) }
+func (n Names) Covers(find esv1.Find, key string) bool { return n.Covering(find)(key) }
 
-// CoversAny is Covers for many keys.
-func (n Names) CoversAny(find esv1.Find, keys []string) bool {
+// Covering is Covers for many keys.
+func (n Names) Covering(find esv1.Find) func(key string) bool {
 	query, err := queryOf(find, driver.FindTraits{})
-	return err == nil && slices.ContainsFunc(keys, func(key string) bool {
+	return func(key string) bool {
 		if found := n.place(key).Found; found != nil {
-			return found(query)
+			return err == nil && found(query)
 		}
-		return query.MatchesName(key)
-	})
+		return err == nil && query.MatchesName(key)
+	}
 }
 
 func (n Names) place(key string) (place driver.Place) {

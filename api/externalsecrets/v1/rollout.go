@@ -31,8 +31,14 @@ type RolloutTarget struct {
 
 // RolloutStatus says how far the workloads have followed the Secret.
 type RolloutStatus struct {
-	// Change is the stamp of the last change of the data that has been dealt with.
+	// Change is the stamp of the latest change of the data.
 	Change string `json:"change,omitempty"`
-	// Message says which workloads were not restarted, and why.
+	// SeenAt is when that change was noticed. A workload that was restarted since has the new data.
+	SeenAt metav1.MicroTime `json:"seenAt,omitzero"`
+	// Pending are the workloads that are yet to be restarted.
+	Pending []RolloutTarget `json:"pending,omitempty"`
+	// WaitingSince is when the first of the changes that they wait for was noticed.
+	WaitingSince metav1.Time `json:"waitingSince,omitzero"`
+	// Message says which workloads were not restarted for that change, and why.
 	Message string `json:"message,omitempty"`
 }

@@ -30,6 +30,8 @@ type Status[S any] interface {
 // each until the cache has it, so that a run never acts on the status before the last.
 type Statuses[S any, P Status[S]] struct {
 	Client client.Client
+	// Shared says that others write to the status too. Then a field that is empty here is left as it is.
+	Shared bool
 
 	mu     sync.Mutex
 	latest map[types.NamespacedName]remembered[S]
@@ -97,10 +99,7 @@ func (d *Draft[S, P]) Save(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
 	defer cancel()
 	latest := remembered[S]{uid: d.object.GetUID(), status: d.status.DeepCopy()}
-	// No resourceVersion: what was done is true whatever has happened to the spec since.
-	written, err := patch(d.statuses.Client, d.object, func(target client.Object, patch client.Patch) error {
-		return d.statuses.Client.Status().Patch(ctx, target, patch)
-	}, operation{"add", "/status", d.status})
+	written, err := d.write(ctx)
 	if err == nil {
 		latest.version, d.stored = written.ResourceVersion, latest.status
 	}
@@ -114,6 +113,20 @@ func (d *Draft[S, P]) Save(ctx context.Context) error {
 		return nil
 	}
 	return fault.Wrap(fault.FromKubernetes(err), "writing the status")
+}
+
+// write names no resourceVersion: what was done is true whatever has happened to the spec since.
+func (d *Draft[S, P]) write(ctx context.Context) (*metav1.PartialObjectMetadata, error) {
+	return patch(d.statuses.Client, d.object, func(target client.Object, change client.Patch) error {
+		if d.statuses.Shared {
+			body, err := json.Marshal(map[string]P{"status": d.status})
+			if err != nil {
+				return err
+			}
+			change = client.RawPatch(types.MergePatchType, body)
+		}
+		return d.statuses.Client.Status().Patch(ctx, target, change)
+	}, operation{"add", "/status", d.status})
 }
 
 type operation struct {

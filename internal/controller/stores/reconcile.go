@@ -34,6 +34,8 @@ func (v *validator) reconcile(ctx context.Context, item queue.Item) time.Duratio
 		v.statuses.Forget(item.NamespacedName)
 		return 0
 	}
+	// The receivers of all replicas append to this list, so it stays out of the draft.
+	entry.Status.Notifications = nil
 	draft := v.statuses.Begin(entry.Object, entry.Status)
 	inputs.Add(about(troubleOf, id))
 	inputs.Read(v.Pool.Inputs(entry.Definition, "")...)

@@ -64,7 +64,7 @@ func wire[T client.Object](ctx context.Context, w wiring, kind T, entryOf func(T
 	var v *validator
 	if w.validated {
 		v = &validator{Catalog: w.Catalog, queue: w.NewQueue(w.name, concurrency), reporter: w.NewReporter(w.name, w.eventSource)}
-		v.statuses.Client = w.Client
+		v.statuses.Client, v.statuses.Shared = w.Client, true
 		if err := v.queue.Run(w.Manager, v.reconcile); err != nil {
 			return err
 		}

@@ -16,13 +16,23 @@ var arnSuffix = regexp.MustCompile(`-[A-Za-z0-9]{6}$`)
 
 // locate names a secret as the service does, with the store's prefix. An ARN's account and region are left aside.
 func locate(spec *esv1.SecretStoreSpec, key string) driver.Place {
-	within, id := prefix(spec.Provider.AWS.Prefix), key
-	if !arn.IsARN(key) {
-		id, _ = within.join(key)
-	}
+	within, locateID := prefix(spec.Provider.AWS.Prefix), locateSecret
 	if spec.Provider.AWS.Service == esv1.AWSServiceParameterStore {
-		return locateParameter(within, id)
+		locateID = locateParameter
 	}
+	if within == "" || arn.IsARN(key) {
+		return locateID(within, key)
+	}
+	joined := locateID(within, string(within)+key)
+	if !strings.HasPrefix(key, string(within)) {
+		return joined
+	}
+	// Someone who does not know the store may have written the name in full.
+	whole := locateID(within, key)
+	return driver.Place{Names: append(joined.Names, whole.Names...), Found: func(query driver.Query) bool { return joined.Found(query) || whole.Found(query) }}
+}
+
+func locateSecret(within prefix, id string) driver.Place {
 	names := secretNames(id)
 	return driver.Place{Names: names, Found: func(query driver.Query) bool {
 		start, err := within.narrow(query.Path)

@@ -1,0 +1,129 @@
+package notifications
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
+	"github.com/keyferry/keyferry/internal/controller"
+	"github.com/keyferry/keyferry/internal/controller/queue"
+	"github.com/keyferry/keyferry/internal/controller/stores"
+	"github.com/keyferry/keyferry/internal/pull"
+	"github.com/keyferry/keyferry/internal/refs"
+	"github.com/keyferry/keyferry/internal/store"
+)
+
+// everyKey is the name that all users of a store follow in the Hub. No key is empty.
+const everyKey = ""
+
+func subject(id store.ID, name string) refs.Object {
+	return refs.Object{Kind: "remote key", Namespace: id.Namespace + "/" + id.Name, Name: name}
+}
+
+// Ledger follows the lists in the stores' statuses, and wakes the ExternalSecrets that they concern.
+type Ledger struct {
+	catalog stores.Catalog
+
+	mu     sync.Mutex
+	stores map[store.ID]*heard
+}
+
+// NewLedger starts following.
+func NewLedger(ctx context.Context, env *controller.Env) (*Ledger, error) {
+	ledger := &Ledger{catalog: stores.Catalog{Env: env}, stores: map[store.ID]*heard{}}
+	return ledger, watchStores(ctx, env, ledger.storeChanged)
+}
+
+func (l *Ledger) storeChanged(change queue.Change[client.Object]) {
+	entry := entryOf(change.Object)
+	if change.Deleted || len(entry.Spec.Notifications) == 0 || l.catalog.Foreign(&entry) {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		delete(l.stores, entry.ID)
+		return
+	}
+	var before []esv1.Notification
+	if !change.Added && change.Old.GetUID() == entry.UID {
+		before = entryOf(change.Old).Status.Notifications
+	}
+	for _, name := range l.note(entry.Definition, unseen(before, entry.Status.Notifications), change.Initial) {
+		l.catalog.Hub.Changed(subject(entry.ID, name))
+	}
+}
+
+// note returns the names to wake.
+func (l *Ledger) note(definition store.Definition, entries []esv1.Notification, atStart bool) (woken []string) {
+	if len(entries) == 0 {
+		return nil
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	known := l.stores[definition.ID]
+	// An edit may change what keys mean, and it refreshes all users of the store by itself.
+	if known == nil || known.uid != definition.UID || known.generation != definition.Generation {
+		known = newHeard(definition, l.catalog.Pool.Names(definition))
+		l.stores[definition.ID] = known
+	}
+	// Taken under the lock, so that it is after the start of any sync that has looked here too early.
+	now := time.Now()
+	for _, entry := range entries {
+		// The receiver's clock is not this one, so it is believed only when there is no other.
+		at := now
+		if atStart && entry.Time.Time.Before(now) {
+			at = entry.Time.Time
+		}
+		if woken = append(woken, known.note(entry.Keys, at)...); len(entry.Keys) == 0 {
+			woken = append(woken, everyKey)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(woken)))
+}
+
+// Follow has an ExternalSecret woken by notifications for its keys, and returns the time of the latest.
+func (l *Ledger) Follow(ctx context.Context, es *esv1.ExternalSecret, inputs *controller.Inputs) (latest time.Time) {
+	for _, id := range pull.Stores(es) {
+		if entry, err := l.catalog.Get(ctx, id); err == nil && len(entry.Spec.Notifications) > 0 {
+			latest = later(latest, l.followStore(entry.Definition, es, inputs))
+		}
+	}
+	return latest
+}
+
+func (l *Ledger) followStore(definition store.Definition, es *esv1.ExternalSecret, inputs *controller.Inputs) time.Time {
+	id, names := definition.ID, l.catalog.Pool.Names(definition)
+	keys, finds := pull.Uses(es, id)
+	var used []string
+	for _, key := range keys {
+		used = append(used, names.Possible(key)...)
+	}
+	for _, name := range append(used, everyKey) {
+		inputs.Add(subject(id, name))
+	}
+	if len(finds) > 0 {
+		// A look that turns out not to concern it costs no call.
+		inputs.Add(subject(id, queue.AnyName))
+	}
+	latest, recent := l.read(id, used, len(finds) > 0, es.Status.RefreshTime.Time)
+	for _, find := range finds {
+		latest = later(latest, lastFound(names, find, recent))
+	}
+	return latest
+}
+
+// read copies what finds need, so that their expressions run outside the lock.
+func (l *Ledger) read(id store.ID, names []string, finds bool, synced time.Time) (latest time.Time, recent map[string]time.Time) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	known := l.stores[id]
+	if known == nil {
+		return time.Time{}, nil
+	}
+	if finds {
+		recent = known.since(synced)
+	}
+	return known.of(names), recent
+}
