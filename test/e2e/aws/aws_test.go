@@ -1,0 +1,108 @@
+// Package aws_test runs the operator's binary against moto, behind the emulator that corrects it.
+package aws_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+
+	"github.com/keyferry/keyferry/test/e2e/world"
+	emulator "github.com/keyferry/keyferry/test/emulator/aws"
+	"github.com/keyferry/keyferry/test/testenv"
+)
+
+var w *world.World
+
+func TestMain(m *testing.M) { world.Main(m, &w, world.Options{NoVault: true, NoOperator: true}) }
+
+const store = `
+apiVersion: v1
+kind: Secret
+metadata: {name: aws}
+stringData: {id: example, secret: example}
+---
+apiVersion: external-secrets.io/v1
+kind: SecretStore
+metadata: {name: aws}
+spec:
+  provider:
+    aws:
+      service: %s
+      region: ` + emulator.Region + `
+      auth:
+        secretRef:
+          accessKeyIDSecretRef: {name: aws, key: id}
+          secretAccessKeySecretRef: {name: aws, key: secret}
+---
+apiVersion: external-secrets.io/v1
+kind: ExternalSecret
+metadata: {name: back}
+spec:
+  refreshInterval: 1s
+  secretStoreRef: {name: aws}
+  target: {deletionPolicy: Delete}
+  dataFrom: [{extract: {key: /app/db}}]
+`
+
+const pushSecret = `
+apiVersion: external-secrets.io/v1alpha1
+kind: PushSecret
+metadata: {name: db}
+spec:
+  deletionPolicy: Delete
+  secretStoreRefs: [{name: aws}]
+  selector: {secret: {name: source}}
+  data:
+    - match: {secretKey: password, remoteRef: {remoteKey: /app/db, property: %s}}
+      metadata:
+        apiVersion: kubernetes.external-secrets.io/v1alpha1
+        kind: PushSecretMetadata
+        spec: {tags: {team: payments}}
+`
+
+func TestPushPullDeleteAndPushAgain(t *testing.T) {
+	moto, err := testenv.StartMoto()
+	world.Must(t, err)
+	t.Cleanup(moto.Stop)
+	cloud := emulator.Start(moto.URL)
+	t.Cleanup(cloud.Close)
+	w.Options.Env = []string{"AWS_ENDPOINT_URL=" + cloud.URL}
+	world.Must(t, w.StartOperator())
+
+	for _, service := range []string{"SecretsManager", "ParameterStore"} {
+		t.Run(service, func(t *testing.T) {
+			t.Parallel()
+			s := w.Space(t)
+			s.SetSecret("source", map[string]string{"password": world.Marker})
+			s.Applyf(store, service)
+			// The second round must not bring back the property of the first.
+			for round, property := range []string{"old", "new"} {
+				s.Applyf(pushSecret, property)
+				s.WaitReady(world.PushSecret, "db")
+				rotated := fmt.Sprint(world.Marker, round)
+				s.SetSecret("source", map[string]string{"password": rotated})
+				s.WaitSecret("back", map[string]string{property: rotated})
+				s.Delete(world.PushSecret, "db")
+				s.WaitGone(world.PushSecret, "db")
+				s.WaitGone(world.Secret, "back")
+			}
+			if service == "SecretsManager" {
+				wantTaggedAndDeleted(t, cloud)
+			}
+		})
+	}
+}
+
+func wantTaggedAndDeleted(t *testing.T, cloud *emulator.Server) {
+	described, err := secretsmanager.NewFromConfig(cloud.Config("test")).DescribeSecret(t.Context(), &secretsmanager.DescribeSecretInput{SecretId: new("/app/db")})
+	world.Must(t, err)
+	tags := map[string]string{}
+	for _, tag := range described.Tags {
+		tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
+	}
+	if tags["team"] != "payments" || tags["managed-by"] != "external-secrets" || described.DeletedDate == nil {
+		t.Errorf("the secret has the tags %v, and was deleted at %v", tags, described.DeletedDate)
+	}
+}
