@@ -133,7 +133,7 @@ func TestValidation(t *testing.T) {
 	f := newFixture(t)
 	validate := func() (unknown bool, err error) {
 		found, err := f.pool().Validate(t.Context(), f.definition())
-		return found.Unknown, err
+		return found.Doubt != nil, err
 	}
 	named := rule("get")
 	named.ResourceNames = []string{"one"}

@@ -155,7 +155,7 @@ func TestAWrongStoreIsNeverMissing(t *testing.T) {
 			wantFault(t, f.delete(driver.Target{Key: "team/" + key}), c.kind, c.phrase)
 			_, err := f.reader().Find(t.Context(), esv1.Find{Path: new("team")})
 			wantFault(t, err, c.kind, c.phrase)
-			if validation, err := f.validate(); err != nil || !validation.Unknown {
+			if validation, err := f.validate(); err != nil || validation.Doubt == nil {
 				t.Errorf("validation gave %+v, %v", validation, err)
 			}
 		})
@@ -296,7 +296,7 @@ func TestOpenBao(t *testing.T) {
 	if err != nil || string(got) != `{"a":{"b":"1"}}` {
 		t.Errorf("with Fetch: %s, %v", got, err)
 	}
-	if validation, err := f.validate(); err != nil || validation.Unknown || validation.Capabilities != esv1.CapabilitiesReadOnly {
+	if validation, err := f.validate(); err != nil || validation.Doubt != nil || validation.Capabilities != esv1.CapabilitiesReadOnly {
 		t.Errorf("validation gave %+v, %v", validation, err)
 	}
 

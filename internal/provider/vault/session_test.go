@@ -62,7 +62,7 @@ func TestADeadTokenIsNotAMissingPermission(t *testing.T) {
 					f.through(withOlderWording)
 				}
 				wantFault(t, f.getError("other"), fault.Denied, `read on "secret/data/other"`)
-				if validation, err := f.validate(); err != nil || validation.Unknown {
+				if validation, err := f.validate(); err != nil || validation.Doubt != nil {
 					t.Errorf("validation gave %+v, %v", validation, err)
 				}
 				write(t, "auth/token/revoke", object{"token": token})

@@ -130,7 +130,7 @@ func TestValidationOnlyConnects(t *testing.T) {
 		f.spec.URL = address
 		found, err := f.pool().Validate(t.Context(), f.definition())
 		must(t, err)
-		equal(t, found.Unknown, unknown)
+		equal(t, found.Doubt != nil, unknown)
 	}
 	f.received()
 	f.spec.URL = "http://" + hermetic.DeadAddr + "?token=" + marker
