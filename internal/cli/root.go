@@ -13,6 +13,7 @@ import (
 
 	"github.com/keyferry/keyferry/internal/crds"
 	"github.com/keyferry/keyferry/internal/crossplane"
+	"github.com/keyferry/keyferry/internal/generator"
 	"github.com/keyferry/keyferry/internal/store/driver"
 )
 
@@ -22,6 +23,8 @@ type Build struct {
 	Version string
 	// Providers returns the table of providers.
 	Providers func(ProviderFlags) []driver.Provider
+	// Generators is the table of generators.
+	Generators []generator.Kind
 	// Crossplane returns how Crossplane's kinds reach Secret Manager.
 	Crossplane func(ProviderFlags) crossplane.Connect
 }
@@ -49,6 +52,13 @@ func NewCommand(build Build) *cobra.Command {
 	}
 	root.AddCommand(
 		newRunCommand(build),
+		newRenderCommand(build),
+		newDiffCommand(build),
+		newValidateCommand(build),
+		newStatusCommand(),
+		newExplainCommand(),
+		newUsesCommand(build),
+		newSyncCommand(),
 		newCRDsCommand(),
 		newMigrateCommand(build),
 		newVersionCommand(build),

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/keyferry/keyferry/internal/manifest"
+	"github.com/keyferry/keyferry/internal/objects"
+	"github.com/keyferry/keyferry/internal/preview"
+	"github.com/keyferry/keyferry/internal/store/driver"
+	"github.com/keyferry/keyferry/internal/template"
+	"github.com/keyferry/keyferry/internal/validate"
+)
+
+// fileFlags are those of the commands that read manifests.
+type fileFlags struct {
+	paths  []string
+	engine template.Engine
+}
+
+func (f *fileFlags) bind(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringArrayVarP(&f.paths, "filename", "f", nil, "a manifest file, a folder to read at any depth, or - for standard input; can be repeated")
+	flags.BoolP("recursive", "R", true, "")
+	flags.Lookup("recursive").Hidden = true // kubectl needs it for what happens here anyway.
+	flags.StringVar(&f.engine.LeftDelim, "template-left-delimiter", "{{", "as the operator has it")
+	flags.StringVar(&f.engine.RightDelim, "template-right-delimiter", "}}", "as the operator has it")
+	completeFlag(command, "filename", cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt))
+}
+
+var errNoFiles = errors.New("name the manifests with -f FILE, -f FOLDER, or -f - for standard input")
+
+// onlyFlags refuses arguments, which are most likely files.
+func onlyFlags(_ *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("unexpected argument %q; put -f in front of each file or folder", args[0])
+	}
+	return nil
+}
+
+func (f *fileFlags) read(command *cobra.Command, namespace string) ([]*validate.Object, error) {
+	if len(f.paths) == 0 {
+		return nil, errNoFiles
+	}
+	documents, err := manifest.Read(f.paths, command.InOrStdin())
+	return validate.Read(documents, namespace), err
+}
+
+// previewFlags are those of the commands that run manifests against stores.
+type previewFlags struct {
+	fileFlags
+	caller    preview.Caller
+	providers ProviderFlags
+}
+
+func (f *previewFlags) bind(command *cobra.Command) {
+	f.fileFlags.bind(command)
+	flags := command.Flags()
+	flags.StringSliceVar(&f.caller.Trusted, "trust-server", nil, "servers, as URLs or *, that may be sent your credentials and the cluster's; VAULT_ADDR and the clouds' own need no naming")
+	flags.StringToStringVar(&f.caller.Via, "via", nil, "reach a Vault or OpenBao at another address, as STORE-URL=YOUR-URL")
+	flags.StringVar(&f.providers.GCPEndpoint, "gcp-endpoint", "", "HOST:PORT of a private endpoint for GCP Secret Manager")
+}
+
+func (f *previewFlags) options(build Build, out *console, doing string) (preview.Options, error) {
+	if err := (driver.OperatorIdentity{Servers: f.caller.Trusted}).Check(); err != nil {
+		return preview.Options{}, fmt.Errorf("--trust-server: %w", err)
+	}
+	for from, to := range f.caller.Via {
+		if objects.Origin(from) == "" || objects.Origin(to) == "" {
+			return preview.Options{}, errors.New("--via takes two URLs, as in http://vault.vault:8200=http://127.0.0.1:8200")
+		}
+		f.caller.Trusted = append(f.caller.Trusted, to)
+	}
+	if err := f.providers.check(); err != nil {
+		return preview.Options{}, err
+	}
+	f.caller.Vault, f.caller.OpenBao = vaultLogins()
+	said := map[string]bool{}
+	return preview.Options{
+		Providers: build.Providers(f.providers), Generators: build.Generators, Engine: f.engine, Caller: f.caller,
+		Working: func(ref objects.Ref) { out.progress(doing + " " + ref.String()) },
+		Notify: func(message string) {
+			if !said[message] {
+				said[message] = true
+				out.notify(message)
+			}
+		},
+	}, nil
+}
+
+// vaultLogins finds what the vault and bao commands would use.
+func vaultLogins() (vault, openBao preview.Login) {
+	var saved []byte
+	if home, err := os.UserHomeDir(); err == nil {
+		// Without the file there is no token.
+		saved, _ = os.ReadFile(filepath.Join(home, ".vault-token"))
+	}
+	vault = preview.Login{Address: os.Getenv("VAULT_ADDR"), Token: cmp.Or(os.Getenv("VAULT_TOKEN"), strings.TrimSpace(string(saved)))}
+	return vault, preview.Login{Address: cmp.Or(os.Getenv("BAO_ADDR"), vault.Address), Token: cmp.Or(os.Getenv("BAO_TOKEN"), vault.Token)}
+}

@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/keyferry/keyferry/internal/inspect"
+)
+
+func newStatusCommand() *cobra.Command {
+	var (
+		where  scope
+		output format
+	)
+	command := &cobra.Command{
+		Use:   "status",
+		Short: "List every store and sync, with failures first and grouped by cause",
+		Long: `List the stores, ExternalSecrets and PushSecrets of a namespace, and the
+ClusterSecretStores. With -A, list those of every namespace and the other cluster-wide
+kinds. What fails because its store does is grouped with that store.`,
+		Example: `  keyferry status
+  keyferry status -A -o json`,
+		Args:              takes(0, 0, "no arguments"),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(command *cobra.Command, _ []string) error {
+			cluster, _, err := where.connect()
+			if err != nil {
+				return err
+			}
+			overview, err := inspect.Status(command.Context(), cluster, where.namespace())
+			if err != nil {
+				return err
+			}
+			out := newConsole(command)
+			noteUnseen(out, overview.Unseen)
+			if len(overview.Failures)+len(overview.Others) == 0 {
+				out.notify("There is no store or sync" + where.describe())
+			}
+			return out.show(output, overview, func() { printOverview(out, overview, time.Now()) })
+		},
+	}
+	where.bindWithAll(command)
+	output.bind(command, asText, asJSON, asYAML)
+	return command
+}
+
+// describe ends a sentence that says that nothing was found.
+func (s *scope) describe() string {
+	if s.allNamespaces {
+		return " in any namespace."
+	}
+	return " in namespace " + s.namespace() + "; -A looks in all."
+}
+
+func noteUnseen(out *console, kinds []string) {
+	if len(kinds) > 0 {
+		out.notify("You may not list " + strings.Join(kinds, "s, ") + "s, so they are left out.")
+	}
+}
+
+func qualified(namespace, name string) string { return strings.TrimPrefix(namespace+"/"+name, "/") }
+
+func printOverview(out *console, overview inspect.Overview, now time.Time) {
+	totals := map[inspect.State]int{}
+	rowsOf := func(conditions []inspect.Condition) [][]span {
+		rows := [][]span{cells(faint, "KIND", "NAME", "STATE", "FOR", "LAST SYNC", "AGE")}
+		for _, c := range conditions {
+			totals[c.State]++
+			if c.State != inspect.Ready && c.State != inspect.Failing {
+				c.Since = time.Time{}
+			}
+			row := cells(plain, c.Kind, qualified(c.Namespace, c.Name), string(c.State), inspect.Age(c.Since, now), inspect.Age(c.LastSync, now), inspect.Age(c.Created, now))
+			row[2].colour = colourOf(c.State)
+			rows = append(rows, row)
+		}
+		return rows
+	}
+	for _, failure := range overview.Failures {
+		out.line(red.of("✗ %s", failure.Cause))
+		if failure.Remedy != "" {
+			out.line(yellow.of("  → %s", failure.Remedy))
+		}
+		out.table("  ", rowsOf(failure.Objects))
+		out.line()
+	}
+	if len(overview.Others) > 0 {
+		out.table("", rowsOf(overview.Others))
+		out.line()
+	}
+	var summary []span
+	for _, state := range []inspect.State{inspect.Failing, inspect.Pending, inspect.Suspended, inspect.Ready} {
+		if totals[state] > 0 {
+			summary = append(summary, colourOf(state).of("%d %s", totals[state], strings.ToLower(string(state))), plain.of(", "))
+		}
+	}
+	if len(summary) > 0 {
+		out.line(append(summary[:len(summary)-1], plain.of("."))...)
+	}
+}
