@@ -91,8 +91,11 @@ func TestShutdownRevokesItsOwnTokens(t *testing.T) {
 	equal(t, "the conditions of the interrupted sync", s.status("stuck").Conditions, nil)
 
 	for line := range strings.Lines(w.Operator.Logs()) {
-		var entry struct{ TS, Level, Msg string }
-		if err := json.Unmarshal([]byte(line), &entry); err != nil || entry.TS == "" || entry.Level == "" || entry.Msg == "" {
+		var entry struct {
+			TS         json.RawMessage
+			Level, Msg string
+		}
+		if err := json.Unmarshal([]byte(line), &entry); err != nil || entry.TS == nil || entry.Level == "" || entry.Msg == "" {
 			t.Errorf("not a structured line: %s", line)
 		}
 		if strings.Contains(line, own) || strings.Contains(line, lent) {
