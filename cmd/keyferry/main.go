@@ -3,7 +3,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -49,8 +48,9 @@ func build() cli.Build {
 		return shared
 	}
 	return cli.Build{
-		Version:   version,
-		Providers: func(flags cli.ProviderFlags) []driver.Provider { return providers(secretManager(flags)) },
+		Version:    version,
+		Generators: generators(),
+		Providers:  func(flags cli.ProviderFlags) []driver.Provider { return providers(secretManager(flags)) },
 		Crossplane: func(flags cli.ProviderFlags) crossplane.Connect {
 			connector := secretManager(flags)
 			return func(identity *gcpauth.Source, calls driver.Calls) (crossplane.Service, error) {
@@ -64,8 +64,5 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
-	if err := cli.NewCommand(build()).ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "keyferry:", err)
-		os.Exit(1)
-	}
+	os.Exit(cli.Execute(ctx, build(), os.Args, os.Stdin, os.Stdout, os.Stderr))
 }

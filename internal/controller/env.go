@@ -17,6 +17,7 @@ import (
 	"github.com/keyferry/keyferry/internal/controller/queue"
 	"github.com/keyferry/keyferry/internal/controller/report"
 	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/generator"
 	"github.com/keyferry/keyferry/internal/metrics"
 	"github.com/keyferry/keyferry/internal/refs"
 	"github.com/keyferry/keyferry/internal/render"
@@ -42,6 +43,10 @@ type Settings struct {
 	// SourceGrace is how long a push source must be absent before that counts.
 	SourceGrace                   time.Duration
 	LeftDelimiter, RightDelimiter string
+
+	// RevokeGenerated says that a generated credential is revoked GeneratorGrace after it was replaced.
+	RevokeGenerated bool
+	GeneratorGrace  time.Duration
 }
 
 // Serves reports whether a store or generator with this spec.controller is this instance's.
@@ -54,13 +59,14 @@ type Env struct {
 	// Client reads our own kinds from the cache.
 	Client client.Client
 	// Core and Cluster read from the API server.
-	Core      corev1client.CoreV1Interface
-	Cluster   refs.Cluster
-	Inventory *inventory.Inventory
-	Hub       *queue.Hub
-	Pool      *store.Pool
-	Metrics   *metrics.Metrics
-	Events    *report.Broadcaster
+	Core       corev1client.CoreV1Interface
+	Cluster    refs.Cluster
+	Inventory  *inventory.Inventory
+	Hub        *queue.Hub
+	Generators generator.Table
+	Pool       *store.Pool
+	Metrics    *metrics.Metrics
+	Events     *report.Broadcaster
 
 	queues []*queue.Queue
 }
@@ -101,6 +107,8 @@ func (e *Env) Load(ctx context.Context, key types.NamespacedName, into client.Ob
 // Inputs follows the cluster objects that one sync reads, and sums up their versions.
 type Inputs struct {
 	*queue.Following
+	// Own is the object's own output. Writing it is no change of an input, even if it is one.
+	Own       refs.Object
 	inventory *inventory.Inventory
 	versions  []byte
 }
@@ -114,7 +122,9 @@ func (e *Env) Inputs(q *queue.Queue, key types.NamespacedName) *Inputs {
 func (i *Inputs) Read(objects ...refs.Object) {
 	for _, object := range objects {
 		i.Add(object)
-		i.Note(object.String(), i.inventory.Version(object))
+		if object != i.Own {
+			i.Note(object.String(), i.inventory.Version(object))
+		}
 	}
 }
 

@@ -24,6 +24,7 @@ func dataFrom(entry *esv1.ExternalSecretDataFrom) {
 	liftFlatExtract(entry)
 	remoteRef(entry.Extract)
 	sourceRef(entry.SourceRef)
+	setDefault(&entry.Regenerate, esv1.RegenerateOnRefresh)
 	if find := entry.Find; find != nil {
 		setDefault(&find.ConversionStrategy, esv1.ConversionDefault)
 		setDefault(&find.DecodingStrategy, esv1.DecodingNone)

@@ -11,6 +11,7 @@ func PushSecretSpec(spec *esv1alpha1.PushSecretSpec) {
 	setDefault(&spec.UpdatePolicy, esv1alpha1.UpdatePolicyReplace)
 	setDefault(&spec.DeletionPolicy, esv1alpha1.DeletionPolicyNone)
 	generatorRef(spec.Selector.GeneratorRef)
+	setDefault(&spec.Selector.Regenerate, esv1.RegenerateOnRefresh)
 	for i := range spec.SecretStoreRefs {
 		setDefault(&spec.SecretStoreRefs[i].Kind, esv1.StoreKindSecretStore)
 	}

@@ -21,6 +21,8 @@ import (
 type Sources struct {
 	// Store opens a store for the ExternalSecret's namespace.
 	Store func(ctx context.Context, id store.ID) (*store.Store, error)
+	// Generate gives the values of an entry with a generatorRef, after its rewrite. It may be nil.
+	Generate func(ctx context.Context, entry esv1.ExternalSecretDataFrom) (map[string][]byte, error)
 	// Since is when the reason for this sync arose. No older read is used.
 	Since time.Time
 }
@@ -179,7 +181,10 @@ func (f *fetcher) dataFrom(ctx context.Context, entry esv1.ExternalSecretDataFro
 	case entry.Find != nil:
 		return f.find(ctx, entry)
 	case entry.SourceRef != nil && entry.SourceRef.GeneratorRef != nil:
-		return nil, fault.New(fault.Unsupported, "generator kind %s is not built into keyferry", entry.SourceRef.GeneratorRef.Kind)
+		if f.sources.Generate == nil {
+			return nil, fault.New(fault.Unsupported, "only the operator runs generators")
+		}
+		return f.sources.Generate(ctx, entry)
 	}
 	return map[string][]byte{}, nil
 }

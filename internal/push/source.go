@@ -46,10 +46,12 @@ func ReadSources(ctx context.Context, spec *esv1alpha1.PushSecretSpec, resolver 
 		return nil, err
 	case selector != nil:
 		secrets, err := resolver.Secrets(ctx, selector)
+		// These hold logins beside the values.
+		secrets = slices.DeleteFunc(secrets, func(secret corev1.Secret) bool { return secret.Type == marks.GeneratedType })
 		slices.SortFunc(secrets, func(a, b corev1.Secret) int { return cmp.Compare(a.Name, b.Name) })
 		return secrets, err
 	case spec.Selector.GeneratorRef != nil:
-		return nil, fault.New(fault.Unsupported, "generator kind %s is not built into keyferry", spec.Selector.GeneratorRef.Kind)
+		return nil, fault.New(fault.Unsupported, "only the operator runs generators")
 	case spec.Selector.Secret == nil || spec.Selector.Secret.Name == "":
 		return nil, fault.New(fault.Invalid, "the selector names no source").Remedy("set selector.secret.name")
 	}

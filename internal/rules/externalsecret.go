@@ -54,6 +54,9 @@ func checkDataFrom(found *violations, path string, entry esv1.ExternalSecretData
 	if forms > 1 {
 		found.add(path, "set only one of extract, find and sourceRef.generatorRef")
 	}
+	if entry.Regenerate == esv1.RegenerateNever && (source == nil || source.GeneratorRef == nil) {
+		found.add(path+".regenerate", "Never keeps only generated values, so remove it or set sourceRef.generatorRef")
+	}
 	if forms == 0 && source == nil {
 		found.add(path, "set one of extract, find and sourceRef")
 	}

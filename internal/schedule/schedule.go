@@ -62,6 +62,8 @@ type State struct {
 	Failing  bool
 	// InputsChanged says that a store, credential, source or template source has changed.
 	InputsChanged bool
+	// RestUntil holds back a sync that only InputsChanged asks for.
+	RestUntil time.Time
 }
 
 // Due returns why a sync is due now, if it is.
@@ -78,7 +80,7 @@ func (p Policy) Due(state State, now time.Time) Cause {
 		return Timer
 	case state.Failing:
 		return Retry
-	case periodic && state.InputsChanged:
+	case periodic && state.InputsChanged && !now.Before(state.RestUntil):
 		return InputsChanged
 	}
 	return ""
@@ -97,8 +99,10 @@ func (p Policy) Next(state State, now time.Time) time.Duration {
 		return 0
 	}
 	at := state.LastSync.Add(p.Interval)
-	if state.InputsChanged || p.expired(state, now) {
+	if p.expired(state, now) {
 		at = now
+	} else if state.InputsChanged {
+		at = now.Add(max(0, state.RestUntil.Sub(now)))
 	}
 	return max(time.Millisecond, OpensAt(p.Windows, at).Sub(now))
 }

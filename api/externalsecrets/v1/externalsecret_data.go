@@ -100,6 +100,8 @@ type ExternalSecretDataFrom struct {
 	SourceRef *SourceRef `json:"sourceRef,omitempty"`
 	// Optional leaves the entry out, and lists it in the status, if its remote key or property is missing.
 	Optional bool `json:"optional,omitempty"`
+	// Regenerate says when a generator makes new values. Unset means OnRefresh.
+	Regenerate RegeneratePolicy `json:"regenerate,omitempty"`
 	// Key is the v1alpha1 form of extract.key.
 	Key string `json:"key,omitempty"`
 	// Property is the v1alpha1 form of extract.property.

@@ -140,3 +140,15 @@ type GeneratorRef struct {
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
 	Name string `json:"name,omitempty"`
 }
+
+// RegeneratePolicy says when a generator makes new values.
+// +kubebuilder:validation:Enum=OnRefresh;Never
+type RegeneratePolicy string
+
+// The values of RegeneratePolicy.
+const (
+	// RegenerateOnRefresh makes new values after an edit, and when refreshInterval has passed.
+	RegenerateOnRefresh RegeneratePolicy = "OnRefresh"
+	// RegenerateNever keeps the values until they expire or the annotation keyferry.io/regenerate changes.
+	RegenerateNever RegeneratePolicy = "Never"
+)

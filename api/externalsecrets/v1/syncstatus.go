@@ -15,6 +15,10 @@ type SyncStatus struct {
 	SyncedResourceVersion string `json:"syncedResourceVersion,omitempty"`
 	// SyncedSpec is a digest of the spec, without defaults, at the last good sync.
 	SyncedSpec string `json:"syncedSpec,omitempty"`
+	// ExpiresAt is when the first of the generated values stops working, unless it is renewed or replaced.
+	ExpiresAt *metav1.Time `json:"expiresAt,omitempty"`
+	// GeneratedState names the Secret in which the generated values are kept.
+	GeneratedState string `json:"generatedState,omitempty"`
 	// SyncedInputs is a digest of the versions of the cluster objects that the last good sync read.
 	SyncedInputs string `json:"syncedInputs,omitempty"`
 	// AttemptedResourceVersion is what SyncedResourceVersion would be had the last sync not failed. A good sync clears it.

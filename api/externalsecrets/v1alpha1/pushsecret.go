@@ -116,12 +116,15 @@ type PushSecretStoreRef struct {
 
 // PushSecretSelector holds exactly one source.
 // +kubebuilder:validation:MinProperties=1
-// +kubebuilder:validation:MaxProperties=1
+// +kubebuilder:validation:MaxProperties=2
+// +kubebuilder:validation:XValidation:rule="has(self.secret) != has(self.generatorRef)",message="set exactly one of secret and generatorRef"
 type PushSecretSelector struct {
 	// Secret selects Secrets in the same namespace.
 	Secret *PushSecretSecret `json:"secret,omitempty"`
 	// GeneratorRef names a generator.
 	GeneratorRef *esv1.GeneratorRef `json:"generatorRef,omitempty"`
+	// Regenerate says when the generator makes new values. Unset means OnRefresh.
+	Regenerate esv1.RegeneratePolicy `json:"regenerate,omitempty"`
 }
 
 // PushSecretSecret selects source Secrets.

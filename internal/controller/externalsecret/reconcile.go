@@ -9,8 +9,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
+	"github.com/keyferry/keyferry/internal/controller/generators"
+	"github.com/keyferry/keyferry/internal/controller/notifications"
 	"github.com/keyferry/keyferry/internal/controller/queue"
 	"github.com/keyferry/keyferry/internal/controller/report"
+	"github.com/keyferry/keyferry/internal/controller/rollout"
 	"github.com/keyferry/keyferry/internal/controller/stores"
 	"github.com/keyferry/keyferry/internal/marks"
 	"github.com/keyferry/keyferry/internal/metrics"
@@ -20,49 +23,62 @@ import (
 
 type reconciler struct {
 	stores.Catalog
-	queue    *queue.Queue
-	reporter *report.Reporter
-	statuses report.Statuses[esv1.ExternalSecretStatus, *esv1.ExternalSecretStatus]
-	clock    report.Clock
+	queue      *queue.Queue
+	reporter   *report.Reporter
+	statuses   report.Statuses[esv1.ExternalSecretStatus, *esv1.ExternalSecretStatus]
+	clock      report.Clock
+	generators *generators.Service
+	notified   *notifications.Ledger
+	rollouts   *rollout.Restarter
 }
 
 func (r *reconciler) reconcile(ctx context.Context, item queue.Item) time.Duration {
 	began, es := time.Now(), &esv1.ExternalSecret{}
 	inputs := r.Inputs(r.queue, item.NamespacedName)
 	defer inputs.Done()
+	defer r.statuses.Hold(item.NamespacedName)()
 	if !r.Load(ctx, item.NamespacedName, es) {
+		r.generators.Gone(ctx, item.NamespacedName)
 		return r.forget(item.NamespacedName)
 	}
 	normalize.ExternalSecretSpec(&es.Spec)
 	if es.DeletionTimestamp != nil {
-		return r.finalize(ctx, item, es)
+		return report.Sooner(r.generators.Finalize(ctx, r.consumer(es)), r.finalize(ctx, item, es))
 	}
-	if !r.follow(ctx, es, inputs) {
+	generated := r.generators.Follow(ctx, r.consumer(es), inputs)
+	if !r.follow(ctx, es, inputs, generated) {
 		return r.forget(item.NamespacedName)
 	}
 	draft := r.statuses.Begin(es, &es.Status)
+	saved := len(es.Status.Rollout.Pending) > 0 && !draft.Changed()
 	unpaused := es.Spec
 	unpaused.Suspend = false
 	progress := report.Track(&r.clock, es, &unpaused, &es.Status.SyncStatus, schedule.OfExternalSecret(&es.Spec), inputs.Digest())
-	run := &run{reconciler: r, es: es, since: item.Since, target: r.targetOf(es, inputs)}
+	// A read that began before the notification is too old to share.
+	if progress.Notified = r.notified.Follow(ctx, es, inputs); progress.Notified.After(item.Since) {
+		item.Since = progress.Notified
+	}
+	run := &run{reconciler: r, es: es, since: item.Since, target: r.targetOf(es, inputs), generated: generated}
 
 	var retry time.Duration
-	if run.cause = run.due(ctx, progress); run.cause == "" {
+	if run.cause = generated.Due(ctx, run.due(ctx, progress), progress); run.cause == "" {
 		progress.Idle()
 	} else if retry = run.syncAndReport(ctx); retry == 0 {
 		progress.Synced(began, func() bool { return run.wrote || draft.Changed() })
 	}
+	generated.Report(ctx)
+	restart := r.rollouts.Advance(ctx, es, rollout.Look{Wrote: run.wrote, Saved: saved})
 	r.reporter.Metrics.Observe(es, metrics.Run{
 		Began: began, Cause: run.cause, Since: item.Since, LastSync: progress.State().LastSync,
-		Conditions: es.Status.Conditions, Failed: retry != 0,
+		Conditions: es.Status.Conditions, Failed: retry != 0, Expires: es.Status.ExpiresAt,
 	})
 	if err := draft.Save(ctx); err != nil {
-		return r.reporter.Unsaved(ctx, item.NamespacedName, err)
+		return generated.Finish(ctx, r.reporter.Unsaved(ctx, item.NamespacedName, err))
 	}
 	if retry != 0 {
-		return retry
+		return generated.Finish(ctx, report.Sooner(retry, restart))
 	}
-	return progress.Next(firstSource(es))
+	return generated.Finish(ctx, report.Sooner(progress.Next(firstSource(es)), restart))
 }
 
 func firstSource(es *esv1.ExternalSecret) string {
@@ -76,6 +92,8 @@ func (r *reconciler) forget(key types.NamespacedName) time.Duration {
 	r.reporter.Forget(key)
 	r.statuses.Forget(key)
 	r.clock.Forget(key)
+	r.rollouts.Forget(key)
+	r.generators.Forget(key)
 	return 0
 }
 

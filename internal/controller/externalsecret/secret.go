@@ -64,6 +64,7 @@ func (t secretTarget) write(ctx context.Context, r *run, fetched pull.Fetched, l
 	if err != nil {
 		return 0, err
 	}
+	r.rollouts.Stamp(t.es, existing, plan.Object, fetched.Held)
 	if err := t.carryOut(ctx, r, plan, existing); err != nil {
 		return 0, err
 	}

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
+	"github.com/keyferry/keyferry/internal/controller/generators"
 	"github.com/keyferry/keyferry/internal/controller/report"
 	"github.com/keyferry/keyferry/internal/fault"
 	"github.com/keyferry/keyferry/internal/marks"
@@ -23,10 +24,11 @@ const maxSources = 32
 // run is one look at an ExternalSecret.
 type run struct {
 	*reconciler
-	es     *esv1.ExternalSecret
-	target target
-	since  time.Time
-	cause  schedule.Cause
+	es        *esv1.ExternalSecret
+	target    target
+	since     time.Time
+	cause     schedule.Cause
+	generated *generators.Use
 
 	wrote     bool
 	tentative bool
@@ -90,7 +92,7 @@ func (r *run) sync(ctx context.Context) (pull.Outcome, error) {
 			return 0, err
 		}
 	}
-	fetched, err := pull.Fetch(ctx, r.es, pull.Sources{Store: r.open, Since: r.since})
+	fetched, err := pull.Fetch(ctx, r.es, pull.Sources{Store: r.open, Generate: r.generate, Since: r.since})
 	if err != nil {
 		return 0, err
 	}
@@ -103,6 +105,7 @@ func (r *run) sync(ctx context.Context) (pull.Outcome, error) {
 			r.reporter.Events.Normal(r.es, esv1.ReasonMissingProviderSecret, missing)
 		}
 	}
+	r.generated.Delivered(outcome != pull.Retained)
 	r.noteSources(outcome, fetched.Held)
 	r.es.Status.MissingOptional = fetched.MissingOptional[:min(len(fetched.MissingOptional), maxSources)]
 	return outcome, nil

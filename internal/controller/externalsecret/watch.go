@@ -6,9 +6,13 @@ import (
 
 	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
 	"github.com/keyferry/keyferry/internal/controller"
+	"github.com/keyferry/keyferry/internal/controller/generators"
+	"github.com/keyferry/keyferry/internal/controller/notifications"
 	"github.com/keyferry/keyferry/internal/controller/queue"
+	"github.com/keyferry/keyferry/internal/controller/rollout"
 	"github.com/keyferry/keyferry/internal/controller/stores"
 	"github.com/keyferry/keyferry/internal/pull"
+	"github.com/keyferry/keyferry/internal/refs"
 	"github.com/keyferry/keyferry/internal/render"
 )
 
@@ -20,9 +24,18 @@ func Setup(ctx context.Context, env *controller.Env) error {
 		reporter: env.NewReporter("externalsecret", "external-secrets"),
 	}
 	r.statuses.Client = env.Client
-	err := queue.Watch(ctx, env.Manager.GetCache(), &esv1.ExternalSecret{}, func(change queue.Change[*esv1.ExternalSecret]) {
+	r.generators = generators.NewService(env, r.queue, esv1.GroupVersion.WithKind("ExternalSecret"), r.reporter.Events)
+	r.rollouts = &rollout.Restarter{Env: env, Events: r.reporter.Events}
+	var err error
+	if r.notified, err = notifications.NewLedger(ctx, env); err != nil {
+		return err
+	}
+	err = queue.Watch(ctx, env.Manager.GetCache(), &esv1.ExternalSecret{}, func(change queue.Change[*esv1.ExternalSecret]) {
 		r.statuses.Seen(change.Object)
 		queue.Feed(r.queue, change, change.Object.Status.ObservedGeneration)
+		if change.Initial {
+			r.generators.Resume(change.Object, &change.Object.Status.SyncStatus)
+		}
 	})
 	if err != nil {
 		return err
@@ -31,12 +44,16 @@ func Setup(ctx context.Context, env *controller.Env) error {
 }
 
 // follow watches all that the ExternalSecret reads, and reports whether it is this operator's to sync.
-func (r *reconciler) follow(ctx context.Context, es *esv1.ExternalSecret, inputs *controller.Inputs) (ours bool) {
+func (r *reconciler) follow(ctx context.Context, es *esv1.ExternalSecret, inputs *controller.Inputs, generated *generators.Use) (ours bool) {
+	inputs.Own = refs.Object{Kind: refs.Secret, Namespace: es.Namespace, Name: pull.TargetName(es)}
+	if manifest := es.Spec.Target.Manifest; manifest != nil {
+		inputs.Own.Kind = refs.Kind(manifest.Kind)
+	}
 	ids := pull.Stores(es)
 	for _, id := range ids {
 		// The sync reports a store that is absent.
 		_, _ = r.Follow(ctx, inputs, id, es.Namespace)
 	}
 	inputs.Read(render.Inputs(es.Spec.Target.Template, es.Namespace)...)
-	return r.ServesAll(ctx, ids)
+	return r.ServesAll(ctx, ids, generated.Classes()...)
 }

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	esv1alpha1 "github.com/keyferry/keyferry/api/externalsecrets/v1alpha1"
+	"github.com/keyferry/keyferry/internal/controller/generators"
 	"github.com/keyferry/keyferry/internal/controller/queue"
 	"github.com/keyferry/keyferry/internal/controller/report"
 	"github.com/keyferry/keyferry/internal/controller/stores"
@@ -28,6 +29,7 @@ type reconciler struct {
 	clock      report.Clock
 	claims     push.Claims
 	claimsRead sync.Once
+	generators *generators.Service
 }
 
 func (r *reconciler) reconcile(ctx context.Context, item queue.Item) time.Duration {
@@ -35,7 +37,9 @@ func (r *reconciler) reconcile(ctx context.Context, item queue.Item) time.Durati
 	began, ps := time.Now(), &esv1alpha1.PushSecret{}
 	inputs := r.Inputs(r.queue, item.NamespacedName)
 	defer inputs.Done()
+	defer r.statuses.Hold(item.NamespacedName)()
 	if !r.Load(ctx, item.NamespacedName, ps) {
+		r.generators.Gone(ctx, item.NamespacedName)
 		r.claims.Set(item.NamespacedName, nil)
 		return r.forget(item.NamespacedName)
 	}
@@ -44,31 +48,34 @@ func (r *reconciler) reconcile(ctx context.Context, item queue.Item) time.Durati
 	run := r.newRun(ps, draft.Save)
 	run.destinations, run.unresolved = r.followStores(ctx, ps, inputs)
 	r.followSources(ps, inputs)
+	run.generated = r.generators.Follow(ctx, consumer(ps), inputs)
 	unpaused := ps.Spec
 	unpaused.Suspend = false
 	progress := report.Track(&r.clock, ps, &unpaused, &ps.Status.SyncStatus, schedule.OfPushSecret(&ps.Spec), inputs.Digest())
 
-	var next time.Duration
+	var next, revoking time.Duration
 	switch {
 	case ps.DeletionTimestamp != nil:
-		next = run.finalize(ctx)
-	case run.allIdle():
+		revoking = r.generators.Finalize(ctx, consumer(ps))
+		next = report.Sooner(revoking, run.finalize(ctx))
+	case run.allIdle(), run.generatorIsForeign():
 		r.claims.Set(item.NamespacedName, ps.Status.Claims)
 		return r.forget(item.NamespacedName)
 	default:
 		next = run.advance(ctx, progress, began, draft.Changed)
+		run.generated.Report(ctx)
 	}
 	r.reporter.Metrics.Observe(ps, metrics.Run{
 		Began: began, Cause: run.cause, Since: item.Since, LastSync: progress.State().LastSync,
-		Conditions: ps.Status.Conditions, Failed: run.failed,
+		Conditions: ps.Status.Conditions, Failed: run.failed, Expires: ps.Status.ExpiresAt,
 	})
 	if run.released {
-		return 0
+		return revoking
 	}
 	if err := draft.Save(ctx); err != nil {
-		return r.reporter.Unsaved(ctx, item.NamespacedName, err)
+		next = r.reporter.Unsaved(ctx, item.NamespacedName, err)
 	}
-	return next
+	return run.generated.Finish(ctx, next)
 }
 
 // readClaims runs before the first push, which must know what all the others hold.
@@ -85,6 +92,7 @@ func (r *reconciler) forget(key types.NamespacedName) time.Duration {
 	r.reporter.Forget(key)
 	r.statuses.Forget(key)
 	r.clock.Forget(key)
+	r.generators.Forget(key)
 	return 0
 }
 

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	esv1alpha1 "github.com/keyferry/keyferry/api/externalsecrets/v1alpha1"
+	"github.com/keyferry/keyferry/internal/controller/generators"
 	"github.com/keyferry/keyferry/internal/controller/report"
 	"github.com/keyferry/keyferry/internal/fault"
 	"github.com/keyferry/keyferry/internal/marks"
@@ -27,6 +28,7 @@ type run struct {
 	// unresolved says why destinations is incomplete, if it is.
 	unresolved error
 	cause      schedule.Cause
+	generated  *generators.Use
 
 	failed, released bool
 }
@@ -34,6 +36,8 @@ type run struct {
 // advance syncs if that is due, and returns when to look again.
 func (r *run) advance(ctx context.Context, progress *report.Progress, began time.Time, statusChanged func() bool) time.Duration {
 	if r.ps.Spec.Suspend {
+		// Leases are renewed all the same.
+		r.generated.Due(ctx, "", progress)
 		r.Claims.Set(client.ObjectKeyFromObject(r.ps), r.ps.Status.Claims)
 		progress.Idle()
 		return 0
@@ -42,7 +46,7 @@ func (r *run) advance(ctx context.Context, progress *report.Progress, began time
 	if r.Inherit(ctx) != nil {
 		again = inheritRetry
 	}
-	if r.cause = r.due(progress); r.cause == "" {
+	if r.cause = r.generated.Due(ctx, r.due(progress), progress); r.cause == "" {
 		progress.Idle()
 	} else {
 		r.Edited = progress.State().Edited
@@ -90,10 +94,10 @@ func (r *run) sync(ctx context.Context) report.Result {
 		// A store that is applied together with its PushSecret may be a moment behind.
 		return report.Result{Err: r.unresolved, Reason: esv1alpha1.ReasonErrored, Tentative: true}
 	}
-	secrets, err := push.ReadSources(ctx, &r.ps.Spec, r.Renderer.Refs)
+	secrets, err := r.sources(ctx)
 	if err != nil {
 		err = fault.Wrap(err, "could not get source secret")
-		if deleting && fault.Is(err, fault.Unresolved) {
+		if deleting && fault.Is(err, fault.Unresolved) && r.ps.Spec.Selector.GeneratorRef == nil {
 			return r.sourceGone(ctx, err)
 		}
 		return errored(err)
@@ -101,6 +105,7 @@ func (r *run) sync(ctx context.Context) report.Result {
 	if err := r.Push(ctx, secrets, r.destinations); err != nil {
 		return report.Result{Err: err, Reason: esv1alpha1.ReasonErrored, Tentative: r.Lagging}
 	}
+	r.generated.Delivered(true)
 	result := report.Result{Reason: esv1alpha1.ReasonSynced, Message: "PushSecret synced successfully"}
 	if r.ps.Spec.UpdatePolicy == esv1alpha1.UpdatePolicyIfNotExists {
 		result.Message += ". Existing secrets in providers unchanged."

@@ -10,6 +10,7 @@ import (
 
 	esv1alpha1 "github.com/keyferry/keyferry/api/externalsecrets/v1alpha1"
 	"github.com/keyferry/keyferry/internal/controller"
+	"github.com/keyferry/keyferry/internal/controller/generators"
 	"github.com/keyferry/keyferry/internal/controller/queue"
 	"github.com/keyferry/keyferry/internal/controller/stores"
 	"github.com/keyferry/keyferry/internal/push"
@@ -26,10 +27,14 @@ func Setup(ctx context.Context, env *controller.Env) error {
 		reporter: env.NewReporter("pushsecret", "pushsecret"),
 	}
 	r.statuses.Client = env.Client
+	r.generators = generators.NewService(env, r.queue, esv1alpha1.GroupVersion.WithKind("PushSecret"), r.reporter.Events)
 	r.claims.Wake = func(key types.NamespacedName) { r.queue.Add(key, queue.Urgent) }
 	err := queue.Watch(ctx, env.Manager.GetCache(), &esv1alpha1.PushSecret{}, func(change queue.Change[*esv1alpha1.PushSecret]) {
 		r.statuses.Seen(change.Object)
 		queue.Feed(r.queue, change, change.Object.Status.ObservedGeneration)
+		if change.Initial {
+			r.generators.Resume(change.Object, &change.Object.Status.SyncStatus)
+		}
 	})
 	if err != nil {
 		return err

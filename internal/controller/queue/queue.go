@@ -90,6 +90,11 @@ func (q *Queue) Add(key types.NamespacedName, priority Priority) {
 	q.inner.AddWithOpts(priorityqueue.AddOpts{Priority: new(int(priority))}, reconcile.Request{NamespacedName: key})
 }
 
+// AddAfter asks for a run after a wait, at another priority than a Worker's own timer has.
+func (q *Queue) AddAfter(key types.NamespacedName, wait time.Duration, priority Priority) {
+	q.inner.AddWithOpts(priorityqueue.AddOpts{After: wait, Priority: new(int(priority))}, reconcile.Request{NamespacedName: key})
+}
+
 // Cancel ends the run of an object that is being deleted.
 func (q *Queue) Cancel(key types.NamespacedName) {
 	q.mu.Lock()

@@ -24,12 +24,22 @@ const (
 	// quietFor is how long refreshTime stands still while refreshes bring no news.
 	quietFor  = time.Minute
 	maxJitter = time.Minute
+	// Changed inputs cause a burst of syncs at once and then two a second, so
+	// that objects whose outputs are each other's inputs cannot spin.
+	syncCost  = 500 * time.Millisecond
+	syncBurst = 30
 )
 
 // Clock remembers the last good sync of each object, which refreshTime may lag behind. The zero value is ready.
 type Clock struct {
 	mu   sync.Mutex
-	last map[types.NamespacedName]time.Time
+	last map[types.NamespacedName]lastSync
+}
+
+type lastSync struct {
+	began time.Time
+	// paidUntil runs ahead of the time by syncCost for each recent sync.
+	paidUntil time.Time
 }
 
 // Forget drops an object that is gone.
@@ -79,12 +89,17 @@ func (p *Progress) State() schedule.State {
 	}
 	p.clock.mu.Lock()
 	defer p.clock.mu.Unlock()
-	if last := p.clock.last[client.ObjectKeyFromObject(p.object)]; !state.LastSync.IsZero() && last.After(state.LastSync) {
-		state.LastSync = last
+	last := p.clock.last[client.ObjectKeyFromObject(p.object)]
+	if !state.LastSync.IsZero() && last.began.After(state.LastSync) {
+		state.LastSync = last.began
 	}
+	state.RestUntil = last.paidUntil.Add(-syncBurst * syncCost)
 	state.InputsChanged = state.InputsChanged || p.Notified.After(state.LastSync)
 	return state
 }
+
+// Policy is what the spec says about timing.
+func (p *Progress) Policy() schedule.Policy { return p.policy }
 
 // Due returns why a sync is due, if it is.
 func (p *Progress) Due() schedule.Cause { return p.policy.Due(p.State(), time.Now()) }
@@ -99,7 +114,7 @@ func (p *Progress) Idle() {
 	}
 	p.status.ObservedGeneration = p.object.GetGeneration()
 	if !edited {
-		if p.status.SyncedSpec == p.spec {
+		if !marks.IsSyncedVersion(p.object, p.status.SyncedResourceVersion) {
 			p.status.SyncedResourceVersion = marks.SyncedVersion(p.object)
 		}
 		p.status.SyncedSpec = p.spec
@@ -126,9 +141,11 @@ func (p *Progress) Synced(began time.Time, news func() bool) {
 	p.clock.mu.Lock()
 	defer p.clock.mu.Unlock()
 	if p.clock.last == nil {
-		p.clock.last = map[types.NamespacedName]time.Time{}
+		p.clock.last = map[types.NamespacedName]lastSync{}
 	}
-	p.clock.last[client.ObjectKeyFromObject(p.object)] = began
+	key := client.ObjectKeyFromObject(p.object)
+	debt := min(max(0, p.clock.last[key].paidUntil.Sub(began)), syncBurst*syncCost)
+	p.clock.last[key] = lastSync{began: began, paidUntil: began.Add(debt + syncCost)}
 }
 
 var jitterSeed = maphash.MakeSeed()
@@ -136,9 +153,10 @@ var jitterSeed = maphash.MakeSeed()
 // Next returns the wait until the timer, with up to a tenth added so that objects made together
 // drift apart. Those with the same remote key stay together, where they can share a read.
 func (p *Progress) Next(remoteKey string) time.Duration {
-	wait := p.policy.Next(p.State(), time.Now())
+	state := p.State()
+	wait := p.policy.Next(state, time.Now())
 	spread := min(p.policy.Interval/10, maxJitter)
-	if wait == 0 || spread <= 0 || p.policy.Windows != nil {
+	if wait == 0 || spread <= 0 || state.InputsChanged || p.policy.Windows != nil {
 		return wait
 	}
 	return wait + time.Duration(maphash.String(jitterSeed, cmp.Or(remoteKey, string(p.object.GetUID())))%uint64(spread))

@@ -35,6 +35,8 @@ type Statuses[S any, P Status[S]] struct {
 
 	mu     sync.Mutex
 	latest map[types.NamespacedName]remembered[S]
+	// held has the objects that a run has begun to load, and the newest copy of each that Seen was given since.
+	held map[types.NamespacedName]client.Object
 }
 
 type remembered[S any] struct {
@@ -55,8 +57,8 @@ type Draft[S any, P Status[S]] struct {
 // Begin brings the status of a cached object up to date. status must point into the object.
 func (s *Statuses[S, P]) Begin(object client.Object, status P) *Draft[S, P] {
 	draft := &Draft[S, P]{statuses: s, object: object, status: status}
-	s.Seen(object)
 	s.mu.Lock()
+	s.dropIfCaughtUp(object)
 	latest, ahead := s.latest[client.ObjectKeyFromObject(object)]
 	s.mu.Unlock()
 	if ahead {
@@ -68,11 +70,39 @@ func (s *Statuses[S, P]) Begin(object client.Object, status P) *Draft[S, P] {
 	return draft
 }
 
+// Hold must come before an object is loaded, wherever Seen is in use. Otherwise the cache could catch
+// up between the load and Begin, which would leave the run with a stale copy and nothing to correct it.
+func (s *Statuses[S, P]) Hold(key types.NamespacedName) (release func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.held == nil {
+		s.held = map[types.NamespacedName]client.Object{}
+	}
+	s.held[key] = nil
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if cached := s.held[key]; cached != nil {
+			s.dropIfCaughtUp(cached)
+		}
+		delete(s.held, key)
+	}
+}
+
 // Seen drops what is remembered of an object once the cache has caught up.
 func (s *Statuses[S, P]) Seen(cached client.Object) {
 	key := client.ObjectKeyFromObject(cached)
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if _, held := s.held[key]; held {
+		s.held[key] = cached
+		return
+	}
+	s.dropIfCaughtUp(cached)
+}
+
+func (s *Statuses[S, P]) dropIfCaughtUp(cached client.Object) {
+	key := client.ObjectKeyFromObject(cached)
 	latest, ok := s.latest[key]
 	if ok && (latest.uid != cached.GetUID() || (latest.version != "" && !inventory.IsOlder(cached.GetResourceVersion(), latest.version))) {
 		delete(s.latest, key)

@@ -82,8 +82,12 @@ func (c Catalog) Foreign(entry *Entry) bool {
 
 // ServesAll reports whether an object that needs all these stores is this instance's. It is if one of
 // them names this class and none another, or if none names a class and this instance serves the unclassed.
-func (c Catalog) ServesAll(ctx context.Context, ids []store.ID) bool {
-	named := false
+// The classes that its generators name count in the same way.
+func (c Catalog) ServesAll(ctx context.Context, ids []store.ID, classes ...string) bool {
+	if slices.ContainsFunc(classes, func(class string) bool { return !c.Serves(class) }) {
+		return false
+	}
+	named := len(classes) > 0
 	for _, id := range ids {
 		entry, err := c.Get(ctx, id)
 		if c.Disabled(id) || (err == nil && c.otherClass(entry)) {

@@ -51,7 +51,8 @@ func (s *Session) inherit(ctx context.Context) {
 func (s *Session) adoptIfNeeded(ctx context.Context, entry Entry) error {
 	held := s.ledger.Slots[entry.slotKey()]
 	unknown := held != nil && held.Current != nil && held.Current.Unknown && !s.rotated(held.Current) && !s.ranOut(held.Current)
-	if !entry.Never || !(unknown || (held == nil && !s.replacesKeptEntry())) {
+	added := held == nil && !s.replacesKeptEntry()
+	if !entry.Never || (!unknown && !added) {
 		return nil
 	}
 	found, err := s.readBack(ctx, entry)

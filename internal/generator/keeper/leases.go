@@ -22,7 +22,10 @@ const (
 	revokePatience = 24 * time.Hour
 )
 
-// schedule has a new value renewed or replaced when a third of its lifetime is left.
+// margin is how long before its end a value is renewed or replaced: a third of its lifetime, or
+// up to half of a short one, since a delay costs the same however long the lifetime is.
+func (v *value) margin() time.Duration { return max(v.Lifetime/3, min(v.Lifetime/2, time.Minute)) }
+
 func (v *value) schedule(result generator.Result, now time.Time) {
 	// An issuer whose credentials are dead on arrival has a wrong clock, and asking again would not help.
 	if result.Expires.Before(now.Add(-minLife)) {
@@ -30,7 +33,7 @@ func (v *value) schedule(result generator.Result, now time.Time) {
 	}
 	v.Expires, v.Lifetime = result.Expires, max(minLife, result.Expires.Sub(now))
 	if v.RenewAt = result.ReplaceAt; v.RenewAt.IsZero() {
-		v.RenewAt = now.Add(max(minLife, v.Lifetime/3*2))
+		v.RenewAt = now.Add(max(minLife, v.Lifetime-v.margin()))
 	}
 }
 
@@ -69,15 +72,15 @@ func (s *Session) renew(ctx context.Context, held *value) {
 	case err == nil:
 		held.Lease, held.Expires = renewed.Lease, renewed.Expires
 		// Near its max TTL a renewal gains too little to be worth another.
-		if held.Final = !held.Expires.IsZero() && held.Expires.Sub(now) < held.Lifetime/2; !held.Final {
+		if held.Final = !held.Expires.IsZero() && held.Expires.Sub(now) < held.margin()+held.Lifetime/6; !held.Final {
 			held.RenewAt = time.Time{}
 			if !held.Expires.IsZero() {
-				held.RenewAt = held.Expires.Add(-held.Lifetime / 3)
+				held.RenewAt = held.Expires.Add(-held.margin())
 			}
 		}
 	case fault.IsPassing(err):
 		// Half of the margin goes to more renewals, and the rest to a reissue.
-		if again := now.Add(min(held.Lifetime/24, time.Minute)); again.Before(held.Expires.Add(-held.Lifetime / 6)) {
+		if again := now.Add(min(held.Lifetime/24, time.Minute)); again.Before(held.Expires.Add(-held.margin() / 2)) {
 			held.RenewAt = again
 		}
 	case fault.IsMissing(err):
@@ -102,7 +105,7 @@ func (s *Session) worthRetrying(old *value, err error) bool {
 }
 
 func (s *Session) giveUp(old *value, err error) {
-	if err != nil && !(fault.IsPassing(err) && reached(old.Expires, s.now)) {
+	if expiredMeanwhile := fault.IsPassing(err) && reached(old.Expires, s.now); err != nil && !expiredMeanwhile {
 		s.consumer.Warn(ReasonNotRevoked, fault.Wrap(err, "a credential of %s %q is not revoked, and lasts until it expires", old.Source.Kind, old.Source.Name))
 	}
 }

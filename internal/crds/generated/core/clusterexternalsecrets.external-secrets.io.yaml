@@ -323,6 +323,13 @@ spec:
                         property:
                           description: Property is the v1alpha1 form of extract.property.
                           type: string
+                        regenerate:
+                          description: Regenerate says when a generator makes new
+                            values. Unset means OnRefresh.
+                          enum:
+                          - OnRefresh
+                          - Never
+                          type: string
                         rewrite:
                           description: Rewrite changes the keys, step by step.
                           items:

@@ -401,7 +401,7 @@ spec:
                     type: array
                   selector:
                     description: Selector is the source.
-                    maxProperties: 1
+                    maxProperties: 2
                     minProperties: 1
                     properties:
                       generatorRef:
@@ -443,6 +443,13 @@ spec:
                         - kind
                         - name
                         type: object
+                      regenerate:
+                        description: Regenerate says when the generator makes new
+                          values. Unset means OnRefresh.
+                        enum:
+                        - OnRefresh
+                        - Never
+                        type: string
                       secret:
                         description: Secret selects Secrets in the same namespace.
                         properties:
@@ -502,6 +509,9 @@ spec:
                             x-kubernetes-map-type: atomic
                         type: object
                     type: object
+                    x-kubernetes-validations:
+                    - message: set exactly one of secret and generatorRef
+                      rule: has(self.secret) != has(self.generatorRef)
                   suspend:
                     description: Suspend stops all syncing, repairs and retries included,
                       until it is unset. Deletion still cleans up.

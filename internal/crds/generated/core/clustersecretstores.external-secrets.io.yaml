@@ -166,7 +166,8 @@ spec:
                       type: object
                     azureEventGrid:
                       description: AzureEventGrid takes Key Vault's events from a
-                        subscription that sends the secret in the header X-Api-Key.
+                        subscription with ?token=<secret> in its URL, or the header
+                        X-Api-Key.
                       properties:
                         secretRef:
                           description: SecretRef holds the secret. A ClusterSecretStore

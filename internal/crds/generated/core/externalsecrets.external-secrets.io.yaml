@@ -301,6 +301,13 @@ spec:
                     property:
                       description: Property is the v1alpha1 form of extract.property.
                       type: string
+                    regenerate:
+                      description: Regenerate says when a generator makes new values.
+                        Unset means OnRefresh.
+                      enum:
+                      - OnRefresh
+                      - Never
+                      type: string
                     rewrite:
                       description: Rewrite changes the keys, step by step.
                       items:
@@ -861,6 +868,15 @@ spec:
                   - type
                   type: object
                 type: array
+              expiresAt:
+                description: ExpiresAt is when the first of the generated values stops
+                  working, unless it is renewed or replaced.
+                format: date-time
+                type: string
+              generatedState:
+                description: GeneratedState names the Secret in which the generated
+                  values are kept.
+                type: string
               missingOptional:
                 description: MissingOptional names the optional entries that were
                   left out, up to 32 of them.
@@ -887,12 +903,94 @@ spec:
                   have followed the Secret.
                 properties:
                   change:
-                    description: Change is the stamp of the last change of the data
-                      that has been dealt with.
+                    description: Change is the stamp of the latest change of the data.
                     type: string
                   message:
-                    description: Message says which workloads were not restarted,
-                      and why.
+                    description: Message says which workloads were not restarted for
+                      that change, and why.
+                    type: string
+                  pending:
+                    description: Pending are the workloads that are yet to be restarted.
+                    items:
+                      description: RolloutTarget names workloads in the ExternalSecret's
+                        namespace. Set one of name and selector.
+                      maxProperties: 2
+                      minProperties: 2
+                      properties:
+                        kind:
+                          description: Kind is the kind of the workloads.
+                          enum:
+                          - Deployment
+                          - StatefulSet
+                          - DaemonSet
+                          type: string
+                        name:
+                          description: Name names one workload.
+                          maxLength: 253
+                          minLength: 1
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                        selector:
+                          description: Selector matches workloads by their own labels.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: A label selector requirement is a selector
+                                  that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: operator represents a key's relationship
+                                      to a set of values. Valid operators are In,
+                                      NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: values is an array of string values.
+                                      If the operator is In or NotIn, the values array
+                                      must be non-empty. If the operator is Exists
+                                      or DoesNotExist, the values array must be empty.
+                                      This array is replaced during a strategic merge
+                                      patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: matchLabels is a map of {key,value} pairs.
+                                A single {key,value} in the matchLabels map is equivalent
+                                to an element of matchExpressions, whose key field
+                                is "key", the operator is "In", and the values array
+                                contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      required:
+                      - kind
+                      type: object
+                    type: array
+                  seenAt:
+                    description: SeenAt is when that change was noticed. A workload
+                      that was restarted since has the new data.
+                    format: date-time
+                    type: string
+                  waitingSince:
+                    description: WaitingSince is when the first of the changes that
+                      they wait for was noticed.
+                    format: date-time
                     type: string
                 type: object
               sources:

@@ -323,7 +323,7 @@ spec:
                 type: array
               selector:
                 description: Selector is the source.
-                maxProperties: 1
+                maxProperties: 2
                 minProperties: 1
                 properties:
                   generatorRef:
@@ -365,6 +365,13 @@ spec:
                     - kind
                     - name
                     type: object
+                  regenerate:
+                    description: Regenerate says when the generator makes new values.
+                      Unset means OnRefresh.
+                    enum:
+                    - OnRefresh
+                    - Never
+                    type: string
                   secret:
                     description: Secret selects Secrets in the same namespace.
                     properties:
@@ -424,6 +431,9 @@ spec:
                         x-kubernetes-map-type: atomic
                     type: object
                 type: object
+                x-kubernetes-validations:
+                - message: set exactly one of secret and generatorRef
+                  rule: has(self.secret) != has(self.generatorRef)
               suspend:
                 description: Suspend stops all syncing, repairs and retries included,
                   until it is unset. Deletion still cleans up.
@@ -657,6 +667,15 @@ spec:
                   - type
                   type: object
                 type: array
+              expiresAt:
+                description: ExpiresAt is when the first of the generated values stops
+                  working, unless it is renewed or replaced.
+                format: date-time
+                type: string
+              generatedState:
+                description: GeneratedState names the Secret in which the generated
+                  values are kept.
+                type: string
               observedGeneration:
                 description: ObservedGeneration is the generation that this status
                   describes.
