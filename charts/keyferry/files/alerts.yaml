@@ -75,6 +75,17 @@ groups:
           summary: ExternalSecret {{ $labels.namespace }}/{{ $labels.name }} is failing, and last synced {{ $value | humanizeDuration }} ago.
           description: Its Secret may hold a credential that has since been rotated.
 
+      - alert: KeyferryCredentialExpired
+        expr: |
+          max by (kind, namespace, name) (label_replace(
+            time() - keyferry_expiry_timestamp_seconds > 0,
+            "namespace", "$1", "exported_namespace", "(.+)"))
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: A generated value of {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} has expired and was not replaced.
+          description: Run `keyferry explain -n {{ $labels.namespace }} {{ $labels.kind }}/{{ $labels.name }}`.
+
       - alert: KeyferryStoreErrors
         expr: |
           sum by (kind, namespace, name) (label_replace(
