@@ -16,16 +16,16 @@ func TestEachTypoHasItsOwnCause(t *testing.T) {
 	tests := []struct {
 		name, right, wrong string
 		cause              []string
-		storeFails         bool
+		storeReason        string
 	}{
 		{name: "key", right: "key: db", wrong: "key: bd", cause: []string{"(key: bd)", "Secret does not exist", "$NS/data/bd"}},
 		{name: "property", right: "property: password", wrong: "property: pasword", cause: []string{`no property "pasword"`, `did you mean "password"?`}},
-		{name: "mount", right: "path: " + s.Name, wrong: "path: secrte", cause: []string{`the mount "secrte" does not exist`, "the store's path"}},
-		{name: "kv-version", right: "version: v2", wrong: "version: v1", cause: []string{"is KV version", "set version: v2"}, storeFails: true},
-		{name: "role", right: "role: test", wrong: "role: tset", cause: []string{`role "tset"`}, storeFails: true},
-		{name: "auth-mount", right: "mountPath: kubernetes", wrong: "mountPath: k8s", cause: []string{"k8s"}, storeFails: true},
-		{name: "account", right: world.VaultUser, wrong: "valut-user", cause: []string{"ServiceAccount $NS/valut-user does not exist"}, storeFails: true},
-		{name: "unbound-account", right: world.VaultUser, wrong: "stranger", cause: []string{`role "test"`, "ServiceAccount"}, storeFails: true},
+		{name: "mount", right: "path: " + s.Name, wrong: "path: secrte", cause: []string{`the mount "secrte" does not exist`, "the store's path"}, storeReason: esv1.ReasonValidationUnknown},
+		{name: "kv-version", right: "version: v2", wrong: "version: v1", cause: []string{"is KV version", "set version: v2"}, storeReason: esv1.ReasonValidationUnknown},
+		{name: "role", right: "role: test", wrong: "role: tset", cause: []string{`role "tset"`}, storeReason: esv1.ReasonInvalidProviderConfig},
+		{name: "auth-mount", right: "mountPath: kubernetes", wrong: "mountPath: k8s", cause: []string{"k8s"}, storeReason: esv1.ReasonInvalidProviderConfig},
+		{name: "account", right: world.VaultUser, wrong: "valut-user", cause: []string{"ServiceAccount $NS/valut-user does not exist"}, storeReason: esv1.ReasonInvalidProviderConfig},
+		{name: "unbound-account", right: world.VaultUser, wrong: "stranger", cause: []string{`role "test"`, "ServiceAccount"}, storeReason: esv1.ReasonInvalidProviderConfig},
 	}
 	s.Apply("apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: stranger}")
 	for _, test := range tests {
@@ -39,12 +39,13 @@ func TestEachTypoHasItsOwnCause(t *testing.T) {
 		ready := s.WaitCondition(es, test.name, corev1.ConditionFalse, esv1.ReasonSecretSyncedError, append(test.cause, prefix)...)
 		equal(t, test.name+": the event's type", s.WaitEvent(es, test.name, esv1.ReasonUpdateFailed, ready.Message).Type, corev1.EventTypeWarning)
 		equal(t, test.name+": the Secret", s.SecretData(test.name), nil)
-		if test.storeFails {
-			s.WaitCondition(world.SecretStore, test.name, corev1.ConditionFalse, esv1.ReasonInvalidProviderConfig, test.cause...)
+		switch test.storeReason {
+		case esv1.ReasonInvalidProviderConfig:
+			s.WaitCondition(world.SecretStore, test.name, corev1.ConditionFalse, test.storeReason, test.cause...)
+		case esv1.ReasonValidationUnknown:
+			s.WaitCondition(world.SecretStore, test.name, corev1.ConditionTrue, test.storeReason, test.cause...)
 		}
 	}
-	// Vault does not tell a token whether a mount that it has no rights in exists.
-	s.WaitCondition(world.SecretStore, "mount", corev1.ConditionTrue, esv1.ReasonValidationUnknown, `the mount "secrte" does not exist`)
 	s.WaitFailed(es, "store", prefix, `SecretStore "valut" not found`)
 }
 
