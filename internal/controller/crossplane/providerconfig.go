@@ -25,6 +25,7 @@ type configReconciler struct {
 
 func (r *configReconciler) reconcile(ctx context.Context, item queue.Item) time.Duration {
 	config := &gcpv1.ProviderConfig{}
+	defer r.statuses.Hold(item.NamespacedName)()
 	if !r.Load(ctx, item.NamespacedName, config) {
 		r.syncer.Forget(item.Name)
 		r.statuses.Forget(item.NamespacedName)
