@@ -1,17 +1,15 @@
 package crds
 
 import (
+	"bytes"
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
-
-var kindLine = regexp.MustCompile(`(?m)^    kind: (\w+)$`)
 
 // Names returns the name of each kind's CRD. It parses none of them, which would take a command most of its time.
 func Names() map[schema.GroupKind]string {
@@ -21,7 +19,9 @@ func Names() map[schema.GroupKind]string {
 		document, _ := generated.ReadFile(file)
 		name := strings.TrimSuffix(path.Base(file), ".yaml")
 		_, group, _ := strings.Cut(name, ".")
-		names[schema.GroupKind{Group: group, Kind: string(kindLine.FindSubmatch(document)[1])}] = name
+		_, rest, _ := bytes.Cut(document, []byte("\n    kind: "))
+		kind, _, _ := bytes.Cut(rest, []byte("\n"))
+		names[schema.GroupKind{Group: group, Kind: string(kind)}] = name
 	}
 	return names
 }
@@ -33,9 +33,6 @@ func Definition(name string) (*apiextensionsv1.CustomResourceDefinition, error) 
 		return nil, fmt.Errorf("there is no CRD %s", name)
 	}
 	document, err := generated.ReadFile(files[0])
-	if older := olderVersions(name); err == nil && len(older) > 0 {
-		document, err = addVersions(document, older)
-	}
 	if err != nil {
 		return nil, err
 	}
@@ -43,5 +40,6 @@ func Definition(name string) (*apiextensionsv1.CustomResourceDefinition, error) 
 	if err != nil {
 		return nil, err
 	}
+	appendVersions(&parsed[0].Spec, olderVersions(name))
 	return parsed[0], nil
 }

@@ -32,15 +32,19 @@ func addVersions(document []byte, names []string) ([]byte, error) {
 	if err := yaml.UnmarshalStrict(document, &crd); err != nil {
 		return nil, err
 	}
+	appendVersions(&crd.Spec, names)
+	return yaml.Marshal(crd)
+}
+
+func appendVersions(spec *apiextensionsv1.CustomResourceDefinitionSpec, names []string) {
 	for _, name := range names {
-		version := crd.Spec.Versions[0].DeepCopy()
+		version := spec.Versions[0].DeepCopy()
 		version.Name, version.Storage = name, false
-		if crd.Spec.Names.Kind == "ExternalSecret" && name == "v1alpha1" {
+		if spec.Names.Kind == "ExternalSecret" && name == "v1alpha1" {
 			defaultToEngineV1(version.Schema.OpenAPIV3Schema)
 		}
-		crd.Spec.Versions = append(crd.Spec.Versions, *version)
+		spec.Versions = append(spec.Versions, *version)
 	}
-	return yaml.Marshal(crd)
 }
 
 // defaultToEngineV1 makes the only difference between versions: v1alpha1's templates were written for engine v1.

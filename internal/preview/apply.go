@@ -25,8 +25,9 @@ var dryRun = []string{metav1.DryRunAll}
 // apply lays an object over the cluster as it would be stored.
 func (d *differ) apply(ctx context.Context, object *validate.Object) error {
 	if len(object.Problems) > 0 {
-		for _, problem := range problemsOf(object) {
-			d.fail(object.Ref, problem)
+		for _, problem := range object.Problems {
+			problem.Object = ""
+			d.fail(object.Ref, fault.New(fault.Invalid, "%s", problem))
 		}
 		return nil
 	}

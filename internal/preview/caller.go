@@ -90,7 +90,8 @@ func (p *previewer) asCaller(provider driver.Provider) driver.Provider {
 		}
 		trusted := p.Caller.trusts(config.Spec)
 		reach := references{Source: p.files, issuer: &refs.Static{}}
-		if trusted || applied || ownCluster {
+		reachesAll := trusted || applied || ownCluster
+		if reachesAll {
 			reach = p.references()
 		}
 		config.Refs, config.OperatorIdentity = resolverOf(id, config.Namespace, reach), driver.OperatorIdentity{Servers: p.Caller.Trusted}
@@ -104,10 +105,14 @@ func (p *previewer) asCaller(provider driver.Provider) driver.Provider {
 			return open(ctx, config)
 		}
 		opened, err := open(ctx, config)
-		if lacking != nil && err != nil && !fault.IsPassing(err) {
-			return nil, fault.Wrap(fault.From(err).Remedy("%s", p.adviceOn(config.Spec, trusted || applied)), "%s", objects.StoreRef(id))
+		if err == nil || fault.IsPassing(err) || (lacking == nil && !fault.Is(err, fault.Unresolved)) {
+			return opened, err
 		}
-		return opened, err
+		withheld := p.after.below != nil && !reachesAll
+		if withheld {
+			err = fault.New(fault.Denied, "the cluster's store does not use this server yet, so it is sent only what is in the files")
+		}
+		return nil, fault.Wrap(fault.From(err).Remedy("%s", adviceOn(config.Spec, withheld)), "%s", objects.StoreRef(id))
 	}
 	return provider
 }
@@ -207,9 +212,9 @@ func offer(config *driver.Config, id store.ID, reach references, login Login) *e
 	return &esv1.SecretKeySelector{Namespace: &ref.Namespace, Name: ref.Name, Key: "token"}
 }
 
-func (p *previewer) adviceOn(spec *esv1.SecretStoreSpec, reachesCluster bool) string {
+func adviceOn(spec *esv1.SecretStoreSpec, withheld bool) string {
 	origin, advice := cmp.Or(objects.Origin(objects.Server(spec)), "'*'"), "add its credentials to the files"
-	if p.after.below != nil && !reachesCluster {
+	if withheld {
 		advice += ", or let this server have the cluster's with --trust-server " + origin
 	}
 	if spec.Provider.Vault != nil || spec.Provider.OpenBao != nil {

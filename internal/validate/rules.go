@@ -98,7 +98,7 @@ func (c *checker) at(format string, args ...any) string {
 
 var (
 	violationStart = regexp.MustCompile(`(?:^|; )(spec[\w.\[\]]*): `)
-	leadingField   = regexp.MustCompile(`^[a-z][\w.\[\]]*\w|^[a-z]\w*\[\d+\]`)
+	leadingField   = regexp.MustCompile(`^[a-z]\w*(\.\w+|\[\d+\])*`)
 )
 
 // failed reports an error at the fields that its text starts with, or else at parent.
