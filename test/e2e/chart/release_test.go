@@ -97,7 +97,7 @@ func TestAdoptionOfAnESORelease(t *testing.T) {
 			upgrade := []string{"upgrade", eso, chart, image, "--namespace", eso, "--set=nameOverride=" + eso}
 			wantRefusal(t, in, "would delete the CRD", append(slices.Clone(upgrade), "--set=installCRDs=false")...)
 			migrate(t, in)
-			helm(t, in, append(upgrade, "--server-side=true", "--force-conflicts")...)
+			helm(t, in, append(upgrade, "--take-ownership", "--server-side=true", "--force-conflicts")...)
 			return eso
 		},
 		"by a new release": func(t *testing.T, in *world.World) string {
