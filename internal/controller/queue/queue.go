@@ -57,28 +57,32 @@ type Queue struct {
 	inner priorityqueue.PriorityQueue[reconcile.Request]
 	slots chan struct{}
 
-	mu      sync.Mutex
-	asked   map[types.NamespacedName]time.Time
-	running map[types.NamespacedName]*run
+	mu    sync.Mutex
+	asked map[types.NamespacedName]time.Time
+	// yielding holds when each object that is not Urgent became ready, or will.
+	yielding map[types.NamespacedName]time.Time
+	promoted time.Time
+	running  map[types.NamespacedName]*run
 	// moved is when a run last began or ended; zero until the first.
 	moved time.Time
 }
 
 type run struct {
-	began   time.Time
-	release func()
-	slow    *time.Timer
-	cancel  context.CancelFunc
+	began, since time.Time
+	release      func()
+	slow         *time.Timer
+	cancel       context.CancelFunc
 }
 
 // New returns a queue that runs about this many objects at a time.
 func New(name string, concurrency int) *Queue {
 	return &Queue{
-		name:    name,
-		inner:   priorityqueue.New[reconcile.Request](name),
-		slots:   make(chan struct{}, concurrency),
-		asked:   map[types.NamespacedName]time.Time{},
-		running: map[types.NamespacedName]*run{},
+		name:     name,
+		inner:    priorityqueue.New[reconcile.Request](name),
+		slots:    make(chan struct{}, concurrency),
+		asked:    map[types.NamespacedName]time.Time{},
+		yielding: map[types.NamespacedName]time.Time{},
+		running:  map[types.NamespacedName]*run{},
 	}
 }
 
@@ -87,11 +91,16 @@ func (q *Queue) Add(key types.NamespacedName, priority Priority) {
 	q.mu.Lock()
 	q.asked[key] = time.Now()
 	q.mu.Unlock()
-	q.inner.AddWithOpts(priorityqueue.AddOpts{Priority: new(int(priority))}, reconcile.Request{NamespacedName: key})
+	q.AddAfter(key, 0, priority)
 }
 
 // AddAfter asks for a run after a wait, at another priority than a Worker's own timer has.
 func (q *Queue) AddAfter(key types.NamespacedName, wait time.Duration, priority Priority) {
+	q.mu.Lock()
+	if known, ok := q.yielding[key]; priority != Urgent && (!ok || time.Until(known) > wait) {
+		q.yielding[key] = time.Now().Add(wait)
+	}
+	q.mu.Unlock()
 	q.inner.AddWithOpts(priorityqueue.AddOpts{After: wait, Priority: new(int(priority))}, reconcile.Request{NamespacedName: key})
 }
 
@@ -133,7 +142,7 @@ func (q *Queue) Run(mgr manager.Manager, work Worker) error {
 			return slotted{PriorityQueue: q.inner, queue: q}
 		},
 		Reconciler: reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-			return reconcile.Result{RequeueAfter: q.handle(ctx, request.NamespacedName, work), Priority: new(int(Routine))}, nil
+			return reconcile.Result{RequeueAfter: q.handle(ctx, request.NamespacedName, work)}, nil
 		}),
 	})
 	return err
@@ -143,51 +152,13 @@ func (q *Queue) handle(ctx context.Context, key types.NamespacedName, work Worke
 	ctx, cancel := context.WithTimeout(ctx, Deadline)
 	defer cancel()
 	q.mu.Lock()
-	q.running[key].cancel = cancel
-	ctx = store.OnWait(ctx, q.running[key].release)
-	since, asked := q.asked[key]
-	delete(q.asked, key)
+	current := q.running[key]
+	current.cancel = cancel
 	q.mu.Unlock()
-	if !asked {
-		since = time.Now()
-	}
-	if err := fault.Guard(func() error { next = work(ctx, Item{NamespacedName: key, Since: since}); return nil }); err != nil {
+	ctx = store.OnWait(ctx, current.release)
+	if err := fault.Guard(func() error { next = work(ctx, Item{NamespacedName: key, Since: current.since}); return nil }); err != nil {
 		log.FromContext(ctx).Error(err, "the run was abandoned")
 		return panicRetry
 	}
 	return next
-}
-
-// slotted hands out work only while a slot is free, so that what waits keeps its order.
-type slotted struct {
-	priorityqueue.PriorityQueue[reconcile.Request]
-	queue *Queue
-}
-
-func (s slotted) GetWithPriority() (reconcile.Request, int, bool) {
-	q := s.queue
-	q.slots <- struct{}{}
-	release := sync.OnceFunc(func() { <-q.slots })
-	request, priority, shutdown := s.PriorityQueue.GetWithPriority()
-	if shutdown {
-		release()
-		return request, priority, true
-	}
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.moved = time.Now()
-	q.running[request.NamespacedName] = &run{began: q.moved, release: release, slow: time.AfterFunc(slowAfter, release)}
-	return request, priority, false
-}
-
-func (s slotted) Done(request reconcile.Request) {
-	q := s.queue
-	q.mu.Lock()
-	finished := q.running[request.NamespacedName]
-	delete(q.running, request.NamespacedName)
-	q.moved = time.Now()
-	q.mu.Unlock()
-	s.PriorityQueue.Done(request)
-	finished.slow.Stop()
-	finished.release()
 }
