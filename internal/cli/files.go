@@ -49,6 +49,9 @@ func (f *fileFlags) read(command *cobra.Command, namespace string) ([]*validate.
 		return nil, errNoFiles
 	}
 	documents, err := manifest.Read(f.paths, command.InOrStdin())
+	if err == nil && len(documents) == 0 {
+		err = validate.ErrEmpty
+	}
 	return validate.Read(documents, namespace), err
 }
 

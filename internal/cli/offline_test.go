@@ -191,6 +191,7 @@ func TestRender(t *testing.T) {
 		"another kind of store": {base + es("x", strings.Replace(read, "name: s", "name: s, kind: ClusterSecretStore", 1)), 1, "did you mean SecretStore default/s?"},
 		"a missing key":         {base + es("x", strings.Replace(read, "{key: k", "{key: absent", 1)), 1, "<stdin>:6: ExternalSecret default/x"},
 		"namesakes":             {base + es("e", read+", target: {name: other}"), 1, "another object with this name is at <stdin>:4"},
+		"a flawed store":        {strings.Replace(base, "data: [{key", "dota: [{key", 1), 1, "keyferry: <stdin>:2: SecretStore s: spec.provider.fake.dota: unknown field"},
 		"nothing to render":     {"{apiVersion: v1, kind: Service}", 1, "the files hold no ExternalSecret"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -264,6 +265,8 @@ func TestValidateGoesOnAfterAFileThatCannotBeParsed(t *testing.T) {
 	execute(t, "", "keyferry", "validate", "-f", folder).expect(t, 1, "a.yaml:1: this is not valid YAML", "Checked 4 objects: 1 problem.")
 	execute(t, "", "keyferry", "validate", "-f", folder, "-o", "json").expect(t, 1, `"line": 1`)
 	execute(t, "", "keyferry", "validate", "-f", filepath.Join(folder, "absent")).expect(t, 2, "no such file")
+	execute(t, "", "keyferry", "validate", "-f", "-").expect(t, 2, "holds no objects")
+	execute(t, "", "keyferry", "diff", "-f", "-", "-n", "a").expect(t, 2, "holds no objects")
 	execute(t, "", "keyferry", "validate", folder).expect(t, 2, "put -f in front")
 }
 

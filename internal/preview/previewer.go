@@ -101,16 +101,21 @@ func (p *previewer) absent(ref objects.Ref) error {
 		missing = fault.New(fault.Unresolved, "%s is not in the files", ref)
 	}
 	namesakes := map[string]bool{}
+	var flawed error
 	for _, one := range p.files.over {
 		if one.ref.Name == ref.Name && (one.ref.Is(ref.Kind) || one.ref.Is(objects.ClusterSecretStore) || one.ref.Is(objects.SecretStore)) {
 			return missing.Remedy("did you mean %s?", one.ref)
 		}
 		if one.ref.Is(ref.Kind) {
+			flawed = cmp.Or(flawed, one.err)
 			namesakes[one.ref.Name] = true
 		}
 	}
 	if nearest, ok := fault.Nearest(ref.Name, namesakes); ok {
 		return missing.Remedy("did you mean %s?", nearest)
+	}
+	if flawed != nil {
+		return missing.Remedy("if it is this one, mend it: %v", flawed)
 	}
 	return missing.Remedy("add its file with another -f")
 }

@@ -41,7 +41,12 @@ func Render(ctx context.Context, options Options, read []*validate.Object, names
 		for _, one := range p.externalSecretsOf(ctx, object.Unstructured, namespace) {
 			p.Working(objects.RefOf(one))
 			target, err := p.render(ctx, one)
-			if err != nil {
+			if problem, ok := errors.AsType[validate.Problem](err); ok {
+				// What is wrong with a store is said once, and at the store.
+				if !slices.Contains(failures, error(problem)) {
+					failures = append(failures, problem)
+				}
+			} else if err != nil {
 				failures = append(failures, fault.Wrap(err, "%s: %s", object.Document.Position(fieldOf(object, err)), objects.RefOf(one)))
 			} else if target != nil {
 				// Several ExternalSecrets may merge into one target.
@@ -57,7 +62,7 @@ func Render(ctx context.Context, options Options, read []*validate.Object, names
 
 func problemsOf(object *validate.Object) (all []error) {
 	for _, problem := range object.Problems {
-		all = append(all, fault.New(fault.Invalid, "%s", problem))
+		all = append(all, problem)
 	}
 	return all
 }

@@ -5,8 +5,12 @@ import (
 	"io"
 	"slices"
 
+	"github.com/keyferry/keyferry/internal/fault"
 	"github.com/keyferry/keyferry/internal/manifest"
 )
+
+// ErrEmpty keeps the silence of a command that failed earlier in a pipe from passing as good news.
+var ErrEmpty = fault.New(fault.Invalid, "the input holds no objects")
 
 // Result is the verdict on some files.
 type Result struct {
@@ -33,6 +37,9 @@ func (r Rules) Files(ctx context.Context, paths []string, stdin io.Reader, names
 		} else {
 			documents = append(documents, file.Documents...)
 		}
+	}
+	if len(documents)+len(result.Problems) == 0 {
+		return Result{}, ErrEmpty
 	}
 	// Two files may be for two clusters, so only namesakes within one file are a mistake.
 	var all []*Object

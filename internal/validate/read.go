@@ -37,7 +37,7 @@ func (p Problem) Position() string {
 	return fmt.Sprintf("%s:%d", p.File, p.Line)
 }
 
-func (p Problem) String() string {
+func (p Problem) Error() string {
 	parts := []string{p.Position(), p.Object, p.Field, p.Message}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
 }
@@ -67,7 +67,7 @@ func (o *Object) Err() error {
 	if len(o.Problems) == 0 {
 		return nil
 	}
-	return fault.New(fault.Invalid, "%s", o.Problems[0])
+	return fault.New(fault.Invalid, "%s", o.Problems[0]).Because(o.Problems[0])
 }
 
 // FileProblem turns an error of package manifest about a file into a Problem.

@@ -154,3 +154,16 @@ func TestDiffReachesAStoreOfTheSameCluster(t *testing.T) {
 	u.Eventually(func() error { return u.diff(manifests).unless(1) })
 	u.run(manifests, "render", "-f", "-").says(1, "render uses none")
 }
+
+func TestAClusterPushSecret(t *testing.T) {
+	u := newUser(t)
+	u.SetSecret("source", map[string]string{"a": world.Marker})
+	parent := func(namespace string) string {
+		return object("ClusterPushSecret", "$NS", "pushSecretName: out, namespaceSelectors: [{matchLabels: {kubernetes.io/metadata.name: "+namespace+"}}], "+
+			"pushSecretSpec: {deletionPolicy: Delete, secretStoreRefs: [{name: vault}], selector: {secret: {name: source}}, data: [{match: {remoteRef: {remoteKey: out}}}]}")
+	}
+	u.settle(world.ClusterPushSecret, u.Name, parent("$NS"))
+	u.WaitReady(world.PushSecret, "out")
+	u.diff(parent("another")).says(1, "- out in SecretStore $NS/vault")
+	u.run("", "sync", "cps/"+u.Name, "--wait").says(0, "PushSecret $NS/out: Ready")
+}
