@@ -60,14 +60,14 @@ type fixture struct {
 	env        generator.Env
 }
 
-func newFixture(t *testing.T, tokenTTL, tokenMaxTTL string) *fixture {
+func newFixture(t *testing.T, tokenMaxTTL string) *fixture {
 	t.Parallel()
 	f := &fixture{T: t, name: strings.ToLower(t.Name())}
 	must(t, server.WritePolicy(f.name, fmt.Sprintf(`
 		path "%s/*" { capabilities = ["create", "read", "update", "delete", "list"] }
 		path "auth/token/create" { capabilities = ["update"] }`, f.name)))
 	write(t, "sys/auth/"+f.name, map[string]any{"type": "userpass"})
-	write(t, "auth/"+f.name+"/users/app", map[string]any{"password": "password", "token_policies": f.name, "token_ttl": tokenTTL, "token_max_ttl": tokenMaxTTL})
+	write(t, "auth/"+f.name+"/users/app", map[string]any{"password": "password", "token_policies": f.name, "token_ttl": "1h", "token_max_ttl": tokenMaxTTL})
 	f.auth = fmt.Sprintf(`userPass: {path: %s, username: app, secretRef: {name: creds, key: password}}`, f.name)
 	f.env = generatortest.Env(map[string]string{"password": "password"})
 	return f
@@ -79,8 +79,8 @@ func (f *fixture) useToken(ttl string) string {
 	return token
 }
 
-func (f *fixture) broker(ttl, maxTTL time.Duration) *rabbitmq.Broker {
-	broker, err := rabbitmq.Mount(server, f.name, ttl, maxTTL)
+func (f *fixture) broker() *rabbitmq.Broker {
+	broker, err := rabbitmq.Mount(server, f.name, 2*time.Hour, 10*time.Hour)
 	must(f.T, err)
 	f.Cleanup(broker.Close)
 	return broker
@@ -126,8 +126,8 @@ func (f *fixture) expectAlive(broker *rabbitmq.Broker, want int) {
 }
 
 func TestEachLeaseHasItsOwnLogin(t *testing.T) {
-	f := newFixture(t, "1h", "0")
-	broker := f.broker(2*time.Hour, 10*time.Hour)
+	f := newFixture(t, "0")
+	broker := f.broker()
 	source, first := f.generate("path: " + broker.Path)
 	_, second := f.generate("path: " + broker.Path)
 	f.expiresIn(first, time.Hour)
@@ -148,8 +148,8 @@ func TestEachLeaseHasItsOwnLogin(t *testing.T) {
 }
 
 func TestRenewalStopsAtTheMaxTTL(t *testing.T) {
-	f := newFixture(t, "1h", "1h")
-	source, result := f.generate("path: " + f.broker(2*time.Hour, 10*time.Hour).Path)
+	f := newFixture(t, "1h")
+	source, result := f.generate("path: " + f.broker().Path)
 	renewed, err := source.Renew(t.Context(), result.Lease)
 	if must(t, err); renewed.Expires.Sub(result.Expires).Abs() > testenv.Timeout {
 		t.Errorf("renewed from %s to %s", result.Expires, renewed.Expires)
@@ -157,8 +157,8 @@ func TestRenewalStopsAtTheMaxTTL(t *testing.T) {
 }
 
 func TestSomeoneElsesTokenIsNeitherStoredNorEnded(t *testing.T) {
-	f := newFixture(t, "1h", "0")
-	broker, token := f.broker(2*time.Hour, 10*time.Hour), f.useToken("30m")
+	f := newFixture(t, "0")
+	broker, token := f.broker(), f.useToken("30m")
 	source, result := f.generate("path: " + broker.Path)
 	if f.expiresIn(result, 30*time.Minute); bytes.Contains(result.Lease, []byte(token)) {
 		t.Error("the lease holds the token")
@@ -184,8 +184,8 @@ func TestSomeoneElsesTokenIsNeitherStoredNorEnded(t *testing.T) {
 }
 
 func TestALoginAsTheOperatorIsGuardedAndNeverStored(t *testing.T) {
-	f := newFixture(t, "1h", "0")
-	broker := f.broker(2*time.Hour, 10*time.Hour)
+	f := newFixture(t, "0")
+	broker := f.broker()
 	f.auth, f.env.Refs = `kubernetes: {role: r}`, refs.In(&refs.Static{OwnToken: "own"}, generatortest.Namespace)
 	token, front := frontWithLogin(t, f.name)
 	spec := strings.Replace(f.spec("path: "+broker.Path), server.Addr, front, 1)
@@ -212,7 +212,7 @@ func frontWithLogin(t *testing.T, policy string) (token, address string) {
 }
 
 func TestATokenAsTheCredential(t *testing.T) {
-	f := newFixture(t, "1h", "0")
+	f := newFixture(t, "0")
 	source, result := f.generate(`path: auth/token/create, method: POST, parameters: {ttl: 20m}, resultType: Auth`)
 	f.expiresIn(result, 20*time.Minute)
 	generatortest.Expect(t, result, map[string]string{"lease_duration": "1200", "renewable": "true", "policies": `["default","` + f.name + `"]`})
@@ -229,7 +229,7 @@ func TestATokenAsTheCredential(t *testing.T) {
 }
 
 func TestACertificateExpiresWithItsNotAfter(t *testing.T) {
-	f := newFixture(t, "1h", "0")
+	f := newFixture(t, "0")
 	write(t, "sys/mounts/"+f.name, map[string]any{"type": "pki"})
 	write(t, f.name+"/root/generate/internal", map[string]any{"common_name": "example.com", "key_type": "ec", "ttl": "100h"})
 	write(t, f.name+"/roles/app", map[string]any{"allow_any_name": true, "key_type": "ec"})
@@ -244,7 +244,7 @@ func TestACertificateExpiresWithItsNotAfter(t *testing.T) {
 }
 
 func TestMethodsAndResults(t *testing.T) {
-	f := newFixture(t, "1h", "0")
+	f := newFixture(t, "0")
 	must(t, server.MountKV(f.name, 1))
 	at := "path: " + f.name + "/item"
 	generatortest.Refused(t, vault.Kind(), f.spec(at), f.env, fault.Invalid, "allowEmptyResponse")
@@ -270,7 +270,7 @@ func TestMethodsAndResults(t *testing.T) {
 }
 
 func TestPasswordPoliciesAndRandomBytesLast(t *testing.T) {
-	f := newFixture(t, "1h", "0")
+	f := newFixture(t, "0")
 	must(t, server.WritePolicy(f.name, `path "sys/*" { capabilities = ["read", "update"] }`))
 	write(t, "sys/policies/password/short", map[string]any{"policy": `length = 9
 		rule "charset" { charset = "a" }`})

@@ -23,9 +23,9 @@ func TestKillAndTakeover(t *testing.T) {
 	deleted.pull(dynamic)
 	deleted.synced()
 
-	expired := newSpace(t).leases(long, long, long, long)
-	expired.pull(dynamic)
-	superseded := expired.synced()["username"]
+	replaced := newSpace(t).leases(long, long, long, long)
+	replaced.pull(dynamic)
+	superseded := replaced.synced()["username"]
 
 	plain, framed, hashed, leased := newSpace(t), newSpace(t), newSpace(t), newSpace(t).leases(long, long, long, long)
 
@@ -34,9 +34,9 @@ func TestKillAndTakeover(t *testing.T) {
 	renewed.synced()
 	first := renewed.expiry()
 
-	expired.annotate(world.ExternalSecret, "force-sync", "1")
-	successor := expired.changed("username", superseded)
-	expired.synced()
+	replaced.annotate(world.ExternalSecret, "force-sync", "1")
+	successor := replaced.changed("username", superseded)
+	replaced.synced()
 
 	const text = `{apiVersion: v1, kind: ConfigMap, metadata: {name: text}, data: {out: "%s {{ .username }}"}}`
 	const framing = `target: {template: {data: {url: "db://app:{{ .password }}@example.com"}}}`
@@ -60,7 +60,7 @@ func TestKillAndTakeover(t *testing.T) {
 	undelivered.expectMade(1)
 	deleted.WaitGone(world.ExternalSecret, app)
 	deleted.waitAlive()
-	expired.waitAlive(successor)
+	replaced.waitAlive(successor)
 
 	// A changed store syncs the other keys, and the inherited value stays.
 	plain.WaitLooks(app, 1)
