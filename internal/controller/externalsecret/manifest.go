@@ -107,7 +107,7 @@ func (t manifestTarget) delete(ctx context.Context, object *unstructured.Unstruc
 
 func (t manifestTarget) deleteOwned(ctx context.Context) error {
 	if t.invalid != nil {
-		return nil
+		return nil //nolint:nilerr // Nothing can have been written to a target that cannot be used.
 	}
 	object, err := t.get(ctx)
 	if object == nil || !metav1.IsControlledBy(object, t.es) {

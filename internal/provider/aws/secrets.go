@@ -28,6 +28,7 @@ const (
 	secretsPerBatch = 20
 	secretsPerPage  = 100
 	maxFilters      = 10
+	maxFilterText   = 512
 	maxSecretName   = 512
 	maxARN          = 2048
 )
@@ -35,7 +36,7 @@ const (
 var (
 	secretName = regexp.MustCompile(`^[\w/+=.@-]+$`)
 	// filterText leaves out what a filter refuses, and the ! with which it negates.
-	filterText     = regexp.MustCompile(`^[\w:/+=.@-]{1,512}$`)
+	filterText     = regexp.MustCompile(`^[\w:/+=.@-]+$`)
 	deletionNotice = regexp.MustCompile(`(marked|scheduled) (for deletion|deleted)`)
 )
 
@@ -173,7 +174,7 @@ func (s *secretsManager) entries(ctx context.Context, filters []smtypes.Filter) 
 func secretFilters(start string, wanted tags) []smtypes.Filter {
 	var filters []smtypes.Filter
 	add := func(kind smtypes.FilterNameStringType, text string) {
-		if len(filters) < maxFilters && filterText.MatchString(text) {
+		if len(filters) < maxFilters && len(text) <= maxFilterText && filterText.MatchString(text) {
 			filters = append(filters, smtypes.Filter{Key: kind, Values: []string{text}})
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
 	"github.com/keyferry/keyferry/internal/fault"
@@ -19,10 +21,20 @@ var (
 	projectID     = regexp.MustCompile(`^[a-z0-9][a-z0-9.:-]*$`)
 	locationID    = regexp.MustCompile(`^[a-z0-9-]+$`)
 	filterWord    = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]*$`)
-	labelKey      = regexp.MustCompile(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{N}_-]{0,62}$`)
-	labelValue    = regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{N}_-]{0,63}$`)
 	annotationKey = regexp.MustCompile(`^[A-Za-z0-9]([A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?$`)
 )
+
+// isLabelValue is no regexp, since a counted repeat of Unicode classes compiles to megabytes.
+func isLabelValue(text string) bool {
+	return utf8.RuneCountInString(text) <= 63 && !strings.ContainsFunc(text, func(r rune) bool {
+		return r != '_' && r != '-' && !unicode.In(r, unicode.Ll, unicode.Lo, unicode.N)
+	})
+}
+
+func isLabelKey(text string) bool {
+	first, _ := utf8.DecodeRuneInString(text)
+	return unicode.In(first, unicode.Ll, unicode.Lo) && isLabelValue(text)
+}
 
 func checkKey(key string) error {
 	if secretID.MatchString(key) {

@@ -126,7 +126,7 @@ func checkSettings(labels, annotations map[string]string) error {
 		return fault.New(fault.Invalid, "the secret would have %d labels, and Secret Manager allows %d", len(labels), maxLabels)
 	}
 	for key, text := range labels {
-		if !labelKey.MatchString(key) || !labelValue.MatchString(text) {
+		if !isLabelKey(key) || !isLabelValue(text) {
 			return fault.New(fault.Invalid, "label %s is not allowed", fault.Names([]string{key})).
 				Remedy("a key and a value are up to 63 lower-case letters, digits, hyphens and underscores, and a key starts with a letter")
 		}
