@@ -13,6 +13,9 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/go-logr/logr"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
 	"github.com/keyferry/keyferry/internal/crds"
 	"github.com/keyferry/keyferry/test/hermetic"
 	"github.com/keyferry/keyferry/test/testenv"
@@ -36,6 +39,7 @@ var scenarios = []scenario{
 	{"unrelated", unrelated},
 	{"fanout", fanOut},
 	{"fleet", fleet},
+	{"limits", limits},
 }
 
 // bench is what the scenarios share.
@@ -57,9 +61,10 @@ func main() {
 	flag.StringVar(&s.esoBinary, "eso-binary", "", "an External Secrets Operator binary to run beside it")
 	flag.StringVar(&s.esoCRDs, "eso-crds", "", "the file with that operator's CRDs")
 	flag.BoolVar(&s.esoDefaults, "eso-defaults", true, "also run it with no tuning, which takes minutes")
-	flag.StringVar(&s.scenarios, "scenarios", "startup,unrelated,fanout,fleet", "what to run")
+	flag.StringVar(&s.scenarios, "scenarios", "startup,unrelated,fanout,fleet,limits", "what to run")
 	flag.StringVar(&s.chart, "chart", "", "write the startup results to this SVG file")
 	flag.Parse()
+	log.SetLogger(logr.Discard())
 	if err := run(s); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)

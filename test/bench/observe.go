@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"regexp"
 	"strconv"
@@ -13,52 +14,84 @@ import (
 	"time"
 )
 
+const maxWatches = 20
+
 // readiness follows which ExternalSecrets are Ready, through one watch.
 type readiness struct {
 	mu      sync.Mutex
 	ready   map[string]time.Time
 	listed  map[string]bool
 	changed chan struct{}
+	version string
 	err     error
 }
 
 func (s *stage) watchReadiness(ctx context.Context) (*readiness, error) {
-	stream, err := s.Clientset.Discovery().RESTClient().Get().AbsPath("/apis/external-secrets.io/v1/externalsecrets").Param("watch", "true").Stream(ctx)
-	if err != nil {
-		return nil, err
-	}
 	r := &readiness{ready: map[string]time.Time{}, listed: map[string]bool{}, changed: make(chan struct{}, 1)}
 	go func() {
-		defer func() { _ = stream.Close() }()
-		for decoder := json.NewDecoder(stream); r.next(decoder); {
+		// The API server ends a watch that falls behind, and all watches of a CRD that it reloads.
+		var err error
+		for range maxWatches {
+			if err = r.follow(ctx, s); !errors.Is(err, io.EOF) {
+				break
+			}
 		}
+		r.update(func() { r.err = err })
 	}()
 	// The objects that are there already arrive first, and must not be paid for on the clock.
 	return r, r.wait(ctx, func() bool { return len(r.listed) >= s.objects })
 }
 
-func (r *readiness) next(decoder *json.Decoder) bool {
+func (r *readiness) follow(ctx context.Context, s *stage) error {
+	request := s.Clientset.Discovery().RESTClient().Get().AbsPath("/apis/external-secrets.io/v1/externalsecrets").Param("watch", "true")
+	if r.version != "" {
+		request = request.Param("resourceVersion", r.version)
+	}
+	stream, err := request.Stream(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = stream.Close() }()
+	for decoder := json.NewDecoder(stream); err == nil; {
+		err = r.next(decoder)
+	}
+	return err
+}
+
+func (r *readiness) next(decoder *json.Decoder) error {
 	var event struct {
 		Object struct {
-			Metadata struct{ Namespace, Name string }
+			Metadata struct{ Namespace, Name, ResourceVersion string }
 			Status   struct {
 				Conditions []struct{ Status string }
 			}
 		}
 	}
-	err := decoder.Decode(&event)
+	if err := decoder.Decode(&event); err != nil {
+		return err
+	}
 	name, conditions := event.Object.Metadata.Namespace+"/"+event.Object.Metadata.Name, event.Object.Status.Conditions
+	r.update(func() {
+		r.listed[name] = true
+		if _, known := r.ready[name]; !known && len(conditions) > 0 && conditions[0].Status == "True" {
+			r.ready[name] = time.Now()
+		}
+		// The first objects come in no order, so only a later event is a place to resume from.
+		if len(r.ready) > 0 {
+			r.version = event.Object.Metadata.ResourceVersion
+		}
+	})
+	return nil
+}
+
+func (r *readiness) update(change func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.err, r.listed[name] = err, true
-	if _, known := r.ready[name]; !known && len(conditions) > 0 && conditions[0].Status == "True" {
-		r.ready[name] = time.Now()
-	}
+	change()
 	select {
 	case r.changed <- struct{}{}:
 	default:
 	}
-	return err == nil
 }
 
 // wait calls done with the lock held.
