@@ -19,6 +19,7 @@ var scenes = []scene{
 	{"Push: two keys of a Secret become one version in Vault", push},
 	{"Rotate: Vault follows the Secret, though refreshInterval is 1h", rotate},
 	{"Pull: a secret in Vault becomes a Kubernetes Secret", pull},
+	{"Notify: a rotation in Vault reaches the Secret and restarts its Deployment", notifyAndRestart},
 	{"Crossplane: a SecretVersion follows its Kubernetes Secret", crossplaneVersion},
 }
 
