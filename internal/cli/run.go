@@ -88,6 +88,7 @@ func (f *runFlags) bindProcess(flags *pflag.FlagSet) {
 	flags.StringVar(&f.Metrics.BindAddress, "metrics-addr", ":8080", "where /metrics is served; 0 for nowhere")
 	flags.BoolVar(&f.ExtendedMetricLabels, "enable-extended-metric-labels", false, "add an object's app.kubernetes.io labels to its metrics")
 	flags.StringVar(&f.LiveAddr, "live-addr", ":8082", "where /healthz and /readyz are served; 0 for nowhere")
+	flags.StringVar(&f.ProfileAddr, "pprof-addr", "", "where Go's profiles are served, to anyone who can connect, such as 127.0.0.1:6060; the default is nowhere")
 	flags.BoolVar(&f.Election.Enabled, "enable-leader-election", false, "let one of several replicas work while the others stand by")
 	flags.StringVar(&f.Election.ID, "leader-election-id", "", "name of the Lease; the default is "+defaultLease+", followed by any other class than the default")
 	flags.StringVar(&f.Election.Namespace, "leader-election-namespace", "", "namespace of the Lease; the default is the pod's or the context's")

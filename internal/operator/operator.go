@@ -58,6 +58,7 @@ type Options struct {
 	Metrics              metricsserver.Options
 	ExtendedMetricLabels bool
 	LiveAddr             string
+	ProfileAddr          string
 	Election             Election
 
 	// Extras are controllers beyond those of external-secrets.io.
@@ -142,6 +143,7 @@ func newManager(config *rest.Config, options Options) (manager.Manager, error) {
 		Client:                  client.Options{FieldOwner: "keyferry"},
 		Metrics:                 options.Metrics,
 		HealthProbeBindAddress:  options.LiveAddr,
+		PprofBindAddress:        options.ProfileAddr,
 		GracefulShutdownTimeout: new(drainTimeout),
 
 		LeaderElection:                election.Enabled,
