@@ -39,7 +39,7 @@ var trials = []trial{
 	{"Matches of a `find`", 1_000, 10_001, 1, func(ctx context.Context, s *session, spec *esv1.ExternalSecretSpec, size int) error {
 		digits := len(strconv.Itoa(size - 1))
 		spec.Data, spec.Target.Template = nil, &esv1.Template{Data: map[string]string{"count": "{{ len . }}"}}
-		spec.DataFrom = []esv1.ExternalSecretDataFrom{{Find: &esv1.Find{Name: &esv1.FindName{RegExp: fmt.Sprintf(`^app-\d{1,%d}$`, digits)}}}}
+		spec.DataFrom = []esv1.ExternalSecretDataFrom{{Find: &esv1.Find{Name: &esv1.FindName{Regexp: fmt.Sprintf(`^app-\d{1,%d}$`, digits)}}}}
 		return s.vault.seed(ctx, size)
 	}},
 }

@@ -50,7 +50,7 @@ spec:
                   is exchanged.
                 properties:
                   audiences:
-                    description: Audiences are added to the token's audiences.
+                    description: Added to the token's own.
                     items:
                       type: string
                     type: array
@@ -60,7 +60,7 @@ spec:
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                     type: string
                   namespace:
-                    description: Namespace defaults to the consumer's.
+                    description: 'Default: the consumer''s.'
                     maxLength: 63
                     minLength: 1
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$

@@ -78,7 +78,7 @@ spec:
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace defaults to the consumer's.
+                                        description: 'Default: the consumer''s.'
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -98,7 +98,7 @@ spec:
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace defaults to the consumer's.
+                                        description: 'Default: the consumer''s.'
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -117,8 +117,7 @@ spec:
                                   Unset means the operator's.
                                 properties:
                                   audiences:
-                                    description: Audiences are added to the token's
-                                      audiences.
+                                    description: Added to the token's own.
                                     items:
                                       type: string
                                     type: array
@@ -128,7 +127,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -193,7 +192,7 @@ spec:
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace defaults to the consumer's.
+                                        description: 'Default: the consumer''s.'
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -291,7 +290,7 @@ spec:
                           token is exchanged.
                         properties:
                           audiences:
-                            description: Audiences are added to the token's audiences.
+                            description: Added to the token's own.
                             items:
                               type: string
                             type: array
@@ -301,7 +300,7 @@ spec:
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           namespace:
-                            description: Namespace defaults to the consumer's.
+                            description: 'Default: the consumer''s.'
                             maxLength: 63
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -333,8 +332,7 @@ spec:
                                   with the annotation eks.amazonaws.com/role-arn.
                                 properties:
                                   audiences:
-                                    description: Audiences are added to the token's
-                                      audiences.
+                                    description: Added to the token's own.
                                     items:
                                       type: string
                                     type: array
@@ -344,7 +342,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -371,7 +369,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -392,7 +390,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -413,7 +411,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -470,7 +468,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -496,8 +494,7 @@ spec:
                                 description: ServiceAccountRef names the ServiceAccount.
                                 properties:
                                   audiences:
-                                    description: Audiences are added to the token's
-                                      audiences.
+                                    description: Added to the token's own.
                                     items:
                                       type: string
                                     type: array
@@ -507,7 +504,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -541,7 +538,7 @@ spec:
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace defaults to the consumer's.
+                                        description: 'Default: the consumer''s.'
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -574,7 +571,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -598,8 +595,7 @@ spec:
                                   whose token is exchanged.
                                 properties:
                                   audiences:
-                                    description: Audiences are added to the token's
-                                      audiences.
+                                    description: Added to the token's own.
                                     items:
                                       type: string
                                     type: array
@@ -609,7 +605,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -652,7 +648,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -709,7 +705,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -777,7 +773,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -804,7 +800,7 @@ spec:
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace defaults to the consumer's.
+                                description: 'Default: the consumer''s.'
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -862,7 +858,7 @@ spec:
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           namespace:
-                            description: Namespace defaults to the consumer's.
+                            description: 'Default: the consumer''s.'
                             maxLength: 63
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -939,7 +935,7 @@ spec:
                           token is exchanged.
                         properties:
                           audiences:
-                            description: Audiences are added to the token's audiences.
+                            description: Added to the token's own.
                             items:
                               type: string
                             type: array
@@ -949,7 +945,7 @@ spec:
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           namespace:
-                            description: Namespace defaults to the consumer's.
+                            description: 'Default: the consumer''s.'
                             maxLength: 63
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1002,8 +998,7 @@ spec:
                                   with the annotation eks.amazonaws.com/role-arn.
                                 properties:
                                   audiences:
-                                    description: Audiences are added to the token's
-                                      audiences.
+                                    description: Added to the token's own.
                                     items:
                                       type: string
                                     type: array
@@ -1013,7 +1008,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1040,7 +1035,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1061,7 +1056,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1082,7 +1077,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1179,7 +1174,7 @@ spec:
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace defaults to the consumer's.
+                                        description: 'Default: the consumer''s.'
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1199,7 +1194,7 @@ spec:
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace defaults to the consumer's.
+                                        description: 'Default: the consumer''s.'
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1226,7 +1221,7 @@ spec:
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace defaults to the consumer's.
+                                        description: 'Default: the consumer''s.'
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1250,7 +1245,7 @@ spec:
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace defaults to the consumer's.
+                                        description: 'Default: the consumer''s.'
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1296,8 +1291,7 @@ spec:
                                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                             type: string
                                           namespace:
-                                            description: Namespace defaults to the
-                                              consumer's.
+                                            description: 'Default: the consumer''s.'
                                             maxLength: 63
                                             minLength: 1
                                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1309,8 +1303,7 @@ spec:
                                       ServiceAccount.
                                     properties:
                                       audiences:
-                                        description: Audiences are added to the token's
-                                          audiences.
+                                        description: Added to the token's own.
                                         items:
                                           type: string
                                         type: array
@@ -1320,7 +1313,7 @@ spec:
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace defaults to the consumer's.
+                                        description: 'Default: the consumer''s.'
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1349,8 +1342,7 @@ spec:
                                         description: ServiceAccountRef names the ServiceAccount.
                                         properties:
                                           audiences:
-                                            description: Audiences are added to the
-                                              token's audiences.
+                                            description: Added to the token's own.
                                             items:
                                               type: string
                                             type: array
@@ -1360,8 +1352,7 @@ spec:
                                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                             type: string
                                           namespace:
-                                            description: Namespace defaults to the
-                                              consumer's.
+                                            description: 'Default: the consumer''s.'
                                             maxLength: 63
                                             minLength: 1
                                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1390,8 +1381,7 @@ spec:
                                           with the annotation eks.amazonaws.com/role-arn.
                                         properties:
                                           audiences:
-                                            description: Audiences are added to the
-                                              token's audiences.
+                                            description: Added to the token's own.
                                             items:
                                               type: string
                                             type: array
@@ -1401,8 +1391,7 @@ spec:
                                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                             type: string
                                           namespace:
-                                            description: Namespace defaults to the
-                                              consumer's.
+                                            description: 'Default: the consumer''s.'
                                             maxLength: 63
                                             minLength: 1
                                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1439,8 +1428,7 @@ spec:
                                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                             type: string
                                           namespace:
-                                            description: Namespace defaults to the
-                                              consumer's.
+                                            description: 'Default: the consumer''s.'
                                             maxLength: 63
                                             minLength: 1
                                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1461,8 +1449,7 @@ spec:
                                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                             type: string
                                           namespace:
-                                            description: Namespace defaults to the
-                                              consumer's.
+                                            description: 'Default: the consumer''s.'
                                             maxLength: 63
                                             minLength: 1
                                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1483,8 +1470,7 @@ spec:
                                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                             type: string
                                           namespace:
-                                            description: Namespace defaults to the
-                                              consumer's.
+                                            description: 'Default: the consumer''s.'
                                             maxLength: 63
                                             minLength: 1
                                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1523,8 +1509,7 @@ spec:
                                         description: ServiceAccountRef names the ServiceAccount.
                                         properties:
                                           audiences:
-                                            description: Audiences are added to the
-                                              token's audiences.
+                                            description: Added to the token's own.
                                             items:
                                               type: string
                                             type: array
@@ -1534,8 +1519,7 @@ spec:
                                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                             type: string
                                           namespace:
-                                            description: Namespace defaults to the
-                                              consumer's.
+                                            description: 'Default: the consumer''s.'
                                             maxLength: 63
                                             minLength: 1
                                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1567,7 +1551,7 @@ spec:
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace defaults to the consumer's.
+                                        description: 'Default: the consumer''s.'
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1602,7 +1586,7 @@ spec:
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace defaults to the consumer's.
+                                        description: 'Default: the consumer''s.'
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1613,8 +1597,7 @@ spec:
                                       to log in as.
                                     properties:
                                       audiences:
-                                        description: Audiences are added to the token's
-                                          audiences.
+                                        description: Added to the token's own.
                                         items:
                                           type: string
                                         type: array
@@ -1624,7 +1607,7 @@ spec:
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace defaults to the consumer's.
+                                        description: 'Default: the consumer''s.'
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1657,7 +1640,7 @@ spec:
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace defaults to the consumer's.
+                                        description: 'Default: the consumer''s.'
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1688,7 +1671,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1716,7 +1699,7 @@ spec:
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace defaults to the consumer's.
+                                        description: 'Default: the consumer''s.'
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1815,7 +1798,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1836,7 +1819,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1904,7 +1887,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1924,7 +1907,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -2015,7 +1998,7 @@ spec:
                                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                   type: string
                                 namespace:
-                                  description: Namespace defaults to the consumer's.
+                                  description: 'Default: the consumer''s.'
                                   maxLength: 63
                                   minLength: 1
                                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$

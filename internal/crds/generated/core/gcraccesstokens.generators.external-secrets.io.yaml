@@ -58,7 +58,7 @@ spec:
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           namespace:
-                            description: Namespace defaults to the consumer's.
+                            description: 'Default: the consumer''s.'
                             maxLength: 63
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -84,7 +84,7 @@ spec:
                         description: ServiceAccountRef names the ServiceAccount.
                         properties:
                           audiences:
-                            description: Audiences are added to the token's audiences.
+                            description: Added to the token's own.
                             items:
                               type: string
                             type: array
@@ -94,7 +94,7 @@ spec:
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           namespace:
-                            description: Namespace defaults to the consumer's.
+                            description: 'Default: the consumer''s.'
                             maxLength: 63
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -127,7 +127,7 @@ spec:
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace defaults to the consumer's.
+                                description: 'Default: the consumer''s.'
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -160,7 +160,7 @@ spec:
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           namespace:
-                            description: Namespace defaults to the consumer's.
+                            description: 'Default: the consumer''s.'
                             maxLength: 63
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -184,7 +184,7 @@ spec:
                           token is exchanged.
                         properties:
                           audiences:
-                            description: Audiences are added to the token's audiences.
+                            description: Added to the token's own.
                             items:
                               type: string
                             type: array
@@ -194,7 +194,7 @@ spec:
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           namespace:
-                            description: Namespace defaults to the consumer's.
+                            description: 'Default: the consumer''s.'
                             maxLength: 63
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$

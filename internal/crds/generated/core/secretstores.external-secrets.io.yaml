@@ -155,7 +155,7 @@ spec:
                               pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                               type: string
                             namespace:
-                              description: Namespace defaults to the consumer's.
+                              description: 'Default: the consumer''s.'
                               maxLength: 63
                               minLength: 1
                               pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -184,7 +184,7 @@ spec:
                               pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                               type: string
                             namespace:
-                              description: Namespace defaults to the consumer's.
+                              description: 'Default: the consumer''s.'
                               maxLength: 63
                               minLength: 1
                               pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -230,7 +230,7 @@ spec:
                               pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                               type: string
                             namespace:
-                              description: Namespace defaults to the consumer's.
+                              description: 'Default: the consumer''s.'
                               maxLength: 63
                               minLength: 1
                               pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -276,8 +276,7 @@ spec:
                                   with the annotation eks.amazonaws.com/role-arn.
                                 properties:
                                   audiences:
-                                    description: Audiences are added to the token's
-                                      audiences.
+                                    description: Added to the token's own.
                                     items:
                                       type: string
                                     type: array
@@ -287,7 +286,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -314,7 +313,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -335,7 +334,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -356,7 +355,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -468,7 +467,7 @@ spec:
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace defaults to the consumer's.
+                                description: 'Default: the consumer''s.'
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -488,7 +487,7 @@ spec:
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace defaults to the consumer's.
+                                description: 'Default: the consumer''s.'
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -508,7 +507,7 @@ spec:
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace defaults to the consumer's.
+                                description: 'Default: the consumer''s.'
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -528,7 +527,7 @@ spec:
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace defaults to the consumer's.
+                                description: 'Default: the consumer''s.'
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -583,7 +582,7 @@ spec:
                           WorkloadIdentity.
                         properties:
                           audiences:
-                            description: Audiences are added to the token's audiences.
+                            description: Added to the token's own.
                             items:
                               type: string
                             type: array
@@ -593,7 +592,7 @@ spec:
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           namespace:
-                            description: Namespace defaults to the consumer's.
+                            description: 'Default: the consumer''s.'
                             maxLength: 63
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -727,7 +726,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -753,8 +752,7 @@ spec:
                                 description: ServiceAccountRef names the ServiceAccount.
                                 properties:
                                   audiences:
-                                    description: Audiences are added to the token's
-                                      audiences.
+                                    description: Added to the token's own.
                                     items:
                                       type: string
                                     type: array
@@ -764,7 +762,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -798,7 +796,7 @@ spec:
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace defaults to the consumer's.
+                                        description: 'Default: the consumer''s.'
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -831,7 +829,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -855,8 +853,7 @@ spec:
                                   whose token is exchanged.
                                 properties:
                                   audiences:
-                                    description: Audiences are added to the token's
-                                      audiences.
+                                    description: Added to the token's own.
                                     items:
                                       type: string
                                     type: array
@@ -866,7 +863,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -935,7 +932,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -955,7 +952,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -967,7 +964,7 @@ spec:
                               of this cluster.
                             properties:
                               audiences:
-                                description: Audiences are added to the token's audiences.
+                                description: Added to the token's own.
                                 items:
                                   type: string
                                 type: array
@@ -977,7 +974,7 @@ spec:
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace defaults to the consumer's.
+                                description: 'Default: the consumer''s.'
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -987,8 +984,7 @@ spec:
                                   of the fields beside it.
                                 properties:
                                   audiences:
-                                    description: Audiences are added to the token's
-                                      audiences.
+                                    description: Added to the token's own.
                                     items:
                                       type: string
                                     type: array
@@ -998,7 +994,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1024,7 +1020,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1047,7 +1043,7 @@ spec:
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           namespace:
-                            description: Namespace defaults to the consumer's.
+                            description: 'Default: the consumer''s.'
                             maxLength: 63
                             minLength: 1
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1160,7 +1156,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1180,7 +1176,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1208,7 +1204,7 @@ spec:
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace defaults to the consumer's.
+                                description: 'Default: the consumer''s.'
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1235,7 +1231,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1376,7 +1372,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1396,7 +1392,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1423,7 +1419,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1447,7 +1443,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1492,7 +1488,7 @@ spec:
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace defaults to the consumer's.
+                                        description: 'Default: the consumer''s.'
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1504,8 +1500,7 @@ spec:
                                   ServiceAccount.
                                 properties:
                                   audiences:
-                                    description: Audiences are added to the token's
-                                      audiences.
+                                    description: Added to the token's own.
                                     items:
                                       type: string
                                     type: array
@@ -1515,7 +1510,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1543,8 +1538,7 @@ spec:
                                     description: ServiceAccountRef names the ServiceAccount.
                                     properties:
                                       audiences:
-                                        description: Audiences are added to the token's
-                                          audiences.
+                                        description: Added to the token's own.
                                         items:
                                           type: string
                                         type: array
@@ -1554,7 +1548,7 @@ spec:
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace defaults to the consumer's.
+                                        description: 'Default: the consumer''s.'
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1583,8 +1577,7 @@ spec:
                                       with the annotation eks.amazonaws.com/role-arn.
                                     properties:
                                       audiences:
-                                        description: Audiences are added to the token's
-                                          audiences.
+                                        description: Added to the token's own.
                                         items:
                                           type: string
                                         type: array
@@ -1594,7 +1587,7 @@ spec:
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace defaults to the consumer's.
+                                        description: 'Default: the consumer''s.'
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1631,7 +1624,7 @@ spec:
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace defaults to the consumer's.
+                                        description: 'Default: the consumer''s.'
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1652,7 +1645,7 @@ spec:
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace defaults to the consumer's.
+                                        description: 'Default: the consumer''s.'
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1673,7 +1666,7 @@ spec:
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace defaults to the consumer's.
+                                        description: 'Default: the consumer''s.'
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1712,8 +1705,7 @@ spec:
                                     description: ServiceAccountRef names the ServiceAccount.
                                     properties:
                                       audiences:
-                                        description: Audiences are added to the token's
-                                          audiences.
+                                        description: Added to the token's own.
                                         items:
                                           type: string
                                         type: array
@@ -1723,7 +1715,7 @@ spec:
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       namespace:
-                                        description: Namespace defaults to the consumer's.
+                                        description: 'Default: the consumer''s.'
                                         maxLength: 63
                                         minLength: 1
                                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1755,7 +1747,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1790,7 +1782,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1801,8 +1793,7 @@ spec:
                                   to log in as.
                                 properties:
                                   audiences:
-                                    description: Audiences are added to the token's
-                                      audiences.
+                                    description: Added to the token's own.
                                     items:
                                       type: string
                                     type: array
@@ -1812,7 +1803,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1845,7 +1836,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1876,7 +1867,7 @@ spec:
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace defaults to the consumer's.
+                                description: 'Default: the consumer''s.'
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1903,7 +1894,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -2002,7 +1993,7 @@ spec:
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace defaults to the consumer's.
+                                description: 'Default: the consumer''s.'
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -2023,7 +2014,7 @@ spec:
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                 type: string
                               namespace:
-                                description: Namespace defaults to the consumer's.
+                                description: 'Default: the consumer''s.'
                                 maxLength: 63
                                 minLength: 1
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -2073,7 +2064,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -2093,7 +2084,7 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                     type: string
                                   namespace:
-                                    description: Namespace defaults to the consumer's.
+                                    description: 'Default: the consumer''s.'
                                     maxLength: 63
                                     minLength: 1
                                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -2184,7 +2175,7 @@ spec:
                                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                   type: string
                                 namespace:
-                                  description: Namespace defaults to the consumer's.
+                                  description: 'Default: the consumer''s.'
                                   maxLength: 63
                                   minLength: 1
                                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
