@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+
 	"github.com/keyferry/keyferry/internal/cloud/awsauth"
 	"github.com/keyferry/keyferry/internal/fault"
 	"github.com/keyferry/keyferry/internal/store/driver"
@@ -30,9 +32,9 @@ func (b *batcher) read(keys []string, name func(key string) (string, error), fet
 		}
 	}
 	found := map[string]driver.Secret{}
-	for ids := range slices.Chunk(slices.Sorted(maps.Keys(keyOf)), b.size) {
+	for _, ids := range b.split(slices.Sorted(maps.Keys(keyOf))) {
 		if len(ids) == 1 || time.Since(time.Unix(0, b.deniedAt.Load())) < batchPause {
-			break
+			continue
 		}
 		secrets, err := fetch(ids)
 		switch kind := fault.KindOf(awsauth.Explain(err)); {
@@ -49,4 +51,18 @@ func (b *batcher) read(keys []string, name func(key string) (string, error), fet
 		}
 	}
 	return found, nil
+}
+
+// split keeps names and ARNs in batches of their own. An ARN may lead to another
+// account's secret, which the reply gives under a name that one of ours has too.
+func (b *batcher) split(ids []string) [][]string {
+	var names, arns []string
+	for _, id := range ids {
+		if arn.IsARN(id) {
+			arns = append(arns, id)
+		} else {
+			names = append(names, id)
+		}
+	}
+	return slices.AppendSeq(slices.Collect(slices.Chunk(names, b.size)), slices.Chunk(arns, b.size))
 }

@@ -241,3 +241,32 @@ func TestBadPushesAreRefused(t *testing.T) {
 		)
 	})
 }
+
+func TestBatchTellsAnotherAccountsSecretFromOursOfThatName(t *testing.T) {
+	f := open(t, esv1.AWSServiceSecretsManager)
+	foreign := "arn:aws:secretsmanager:" + emulator.Region + ":999999999999:secret:" + f.key + "-AbCdEf"
+	want := map[string]string{f.key: "ours", f.key + "-2": "ours too", foreign: "theirs", foreign + "2": "theirs too"}
+	f.intercept(func(call emulator.Call) *emulator.Reply {
+		var entries []map[string]string
+		ids, _ := call.Input["SecretIdList"].([]any)
+		for _, id := range ids {
+			entry := map[string]string{"Name": fmt.Sprint(id), "SecretString": want[fmt.Sprint(id)]}
+			if strings.HasPrefix(entry["Name"], foreign) {
+				entry["Name"], entry["ARN"] = f.key, entry["Name"]
+			}
+			entries = append(entries, entry)
+		}
+		return emulator.Success(map[string]any{"SecretValues": entries})
+	}, "BatchGetSecretValue")
+	var refs []esv1.RemoteRef
+	for key := range want {
+		refs = append(refs, esv1.RemoteRef{Key: key})
+	}
+	reader := f.store.Reader(time.Now())
+	reader.Prefetch(f.Context(), refs)
+	for _, ref := range refs {
+		got, err := reader.Value(f.Context(), ref)
+		f.ok(err)
+		equal(f, string(got), want[ref.Key])
+	}
+}
