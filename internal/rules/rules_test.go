@@ -86,6 +86,7 @@ func TestStore(t *testing.T) {
 		{fake + `refreshInterval: -1`, "spec.refreshInterval", "fake"},
 		{fake + `refreshInterval: -1s`, "spec.refreshInterval", "fake"},
 		{fake + `refreshInterval: 1d`, "spec.refreshInterval", "fake"},
+		{fake + `retrySettings: {retryInterval: "10"}`, "spec.retrySettings.retryInterval", "fake"},
 		{
 			`refreshInterval: soon, conditions: [{namespaceRegexes: [a]}, {namespaceRegexes: ["^a$", "("]}]`,
 			"spec.provider spec.conditions[1].namespaceRegexes[1] spec.refreshInterval", "",

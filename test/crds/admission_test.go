@@ -102,7 +102,8 @@ func TestOpenAPIRules(t *testing.T) {
 			{ss, fake + `refreshInterval: -1`, "spec.refreshInterval"},
 			{ss, fake + `refreshInterval: -1s`, "spec.refreshInterval"},
 			{ss, fake + `refreshInterval: 2147483648`, "spec.refreshInterval"},
-			{ss, fake + `retrySettings: {retryInterval: "10"}`, "retryInterval"},
+			// ESO stores any text here, so it is checked at sync time.
+			{ss, fake + `retrySettings: {retryInterval: "10"}`, ""},
 		})
 	})
 }
