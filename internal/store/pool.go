@@ -7,6 +7,9 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
 	"github.com/keyferry/keyferry/internal/fault"
 	"github.com/keyferry/keyferry/internal/normalize"
 	"github.com/keyferry/keyferry/internal/refs"
@@ -43,9 +46,12 @@ type Pool struct {
 	backends map[ID]*backend
 }
 
-// backend is one generation of a store, and what its sessions share.
+// backend is one spec of a store, and what its sessions share.
 type backend struct {
+	// Definition is normalised, and of the first generation with this spec.
 	Definition
+	// written is the spec as it was given.
+	written      *esv1.SecretStoreSpec
 	provider     driver.Provider
 	invalid      error
 	references   []refs.Reference
@@ -128,7 +134,7 @@ func (p *Pool) session(definition Definition, consumerNamespace string) (*Store,
 	defer p.mu.Unlock()
 	backend := p.backend(definition)
 	switch {
-	case backend.Generation != definition.Generation:
+	case definition.Generation < backend.Generation:
 		return nil, errStoreChanged
 	case backend.invalid != nil:
 		return nil, backend.invalid
@@ -145,10 +151,12 @@ func (p *Pool) session(definition Definition, consumerNamespace string) (*Store,
 
 var errStoreChanged = fault.New(fault.Conflict, "the store was changed during the sync")
 
-// backend returns the newest generation seen of a store, and ends the one before it.
+// backend returns the newest spec seen of a store, and ends the one before it. A generation
+// also rises when the store is marked for deletion, which is when a clean-up needs its sessions.
 func (p *Pool) backend(definition Definition) *backend {
 	known := p.backends[definition.ID]
-	if known == nil || known.UID != definition.UID || known.Generation < definition.Generation {
+	if known == nil || known.UID != definition.UID ||
+		(known.Generation < definition.Generation && !equality.Semantic.DeepEqual(known.written, definition.Spec)) {
 		p.forget(definition.ID)
 		known = p.newBackend(definition)
 		p.backends[definition.ID] = known
@@ -157,10 +165,12 @@ func (p *Pool) backend(definition Definition) *backend {
 }
 
 func (p *Pool) newBackend(definition Definition) *backend {
-	definition.Spec = definition.Spec.DeepCopy()
+	written := definition.Spec
+	definition.Spec = written.DeepCopy()
 	normalize.StoreSpec(definition.Spec)
 	b := &backend{
 		Definition: definition,
+		written:    written,
 		references: refs.Collect("spec.provider", &definition.Spec.Provider),
 		gate:       newGate(definition.Spec.RateLimit),
 		sessions:   map[string]*Store{},

@@ -90,12 +90,26 @@ func TestOnlyARemovalUsesALoginWhoseCredentialsAreGone(t *testing.T) {
 	})
 }
 
-func TestANewGenerationEndsTheOldSession(t *testing.T) {
+// The API server raises the generation when it marks an object for deletion.
+func TestAGenerationWithTheSameSpecKeepsTheSession(t *testing.T) {
+	inBubble(t, func(f *fixture) {
+		f.seed("value")
+		f.ok(f.read())
+		deleting := define("first")
+		deleting.Generation++
+		f.ok(f.readFrom(f.open(deleting)))
+		f.ok(f.readFrom(f.open(define("first"))))
+		f.called("close", 0)
+	})
+}
+
+func TestANewSpecEndsTheOldSession(t *testing.T) {
 	inBubble(t, func(f *fixture) {
 		f.seed("value")
 		f.ok(f.read())
 		edited := define("first")
 		edited.Generation++
+		edited.Spec.Controller = "edited"
 		f.ok(f.readFrom(f.open(edited)))
 		f.called("close", 1)
 		f.fails(f.read(), fault.Conflict)
