@@ -52,7 +52,7 @@ func forms() map[string]string {
 		"flawed neighbour": "kind: Other\ndata: {a: 1, a: 2}\n---\nreplicas: 1\n---\n" + clean,
 		"List":             "apiVersion: v1\nkind: List\nitems:\n- " + strings.ReplaceAll(clean, "\n", "\n  "),
 		"empty List":       "kind: List\nitems:\n---\n" + clean,
-		"typed list":       `{"apiVersion":"example.com/v1","kind":"ThingList","items":[{` + cleanJSON[strings.Index(cleanJSON, `"metadata"`):] + `]}`,
+		"typed list":       `{"apiVersion":"example.com/v1","kind":"ThingList","items":[{` + strings.TrimPrefix(cleanJSON, `{"apiVersion":"example.com/v1","kind":"Thing",`) + `]}`,
 		"JSON":             "\ufeff" + indented.String(),
 		"JSON escapes":     strings.ReplaceAll(cleanJSON, "/😀", `\/\ud83d\ude00`),
 		"JSON stream":      `{"kind":"Other"}` + "\n" + cleanJSON,

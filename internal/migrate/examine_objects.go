@@ -103,7 +103,7 @@ func (e *examination) externalSecret(object *unstructured.Unstructured, spec *es
 	}
 	for _, entry := range spec.DataFrom {
 		if entry.SourceRef != nil && entry.SourceRef.GeneratorRef != nil {
-			e.generator(object, string(entry.SourceRef.GeneratorRef.Kind))
+			e.generator(object, entry.SourceRef.GeneratorRef.Kind)
 		}
 	}
 }
@@ -118,7 +118,7 @@ func (e *examination) generator(object *unstructured.Unstructured, kind string) 
 func (e *examination) pushSecret(object *unstructured.Unstructured, spec *esv1alpha1.PushSecretSpec) {
 	normalize.PushSecretSpec(spec)
 	if ref := spec.Selector.GeneratorRef; ref != nil {
-		e.generator(object, string(ref.Kind))
+		e.generator(object, ref.Kind)
 	}
 	var stray []string
 	for id, known := range e.stores {

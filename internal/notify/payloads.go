@@ -61,7 +61,7 @@ func parseEventBridge(body []byte) (news, error) {
 	detail, request := event.Detail, event.Detail.RequestParameters
 	keys := event.Resources
 	if len(keys) == 0 {
-		keys = append(request.Names, cmp.Or(detail.ResponseElements.ARN, detail.AdditionalEventData.SecretID, request.SecretID, request.Name, detail.Name))
+		keys = append(slices.Clip(request.Names), cmp.Or(detail.ResponseElements.ARN, detail.AdditionalEventData.SecretID, request.SecretID, request.Name, detail.Name))
 	}
 	for i, key := range keys {
 		keys[i] = event.arn(key)

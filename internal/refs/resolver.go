@@ -4,6 +4,7 @@ package refs
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -123,7 +124,7 @@ func (r Resolver) ServiceAccount(ctx context.Context, ref esv1.ServiceAccountSel
 
 // Token requests a token for a ServiceAccount, for the given audiences and then the reference's own.
 func (r Resolver) Token(ctx context.Context, ref esv1.ServiceAccountSelector, lifetime time.Duration, audiences ...string) (string, error) {
-	all := append(audiences[:len(audiences):len(audiences)], ref.Audiences...)
+	all := slices.Concat(audiences, ref.Audiences)
 	return read(r, ServiceAccount, ref.Namespace, ref.Name, func(in string) (string, error) {
 		return r.cluster.Token(ctx, in, ref.Name, all, lifetime)
 	})

@@ -115,7 +115,7 @@ func (s *session) measure(ctx context.Context, who contender) (err error) {
 		s.operator, err = who.start(s.stage)
 	}
 	if err == nil {
-		err = s.ready.waitForAll(ctx, s.result.objects)
+		err = s.ready.waitForAll(ctx, s.objects)
 	}
 	if s.elapsed = time.Since(began); err != nil {
 		return err
@@ -130,7 +130,7 @@ func (s *session) measure(ctx context.Context, who contender) (err error) {
 	after, err := s.stage.apiCalls(ctx)
 	s.result.apiCalls = after.all - before.all
 	s.vaultCalls, _ = s.vault.take()
-	return errors.Join(err, s.checkValues(ctx, s.result.objects))
+	return errors.Join(err, s.checkValues(ctx, s.objects))
 }
 
 // floor makes one read and the two writes that each object needs, and nothing else.

@@ -67,12 +67,12 @@ func (s *session) probe(ctx context.Context) (pulls, pushes []time.Duration, err
 	defer tick.Stop()
 	for i := range probes {
 		<-tick.C
-		key := keyName(i % s.result.objects)
+		key := keyName(i % s.objects)
 		es, began := s.externalSecret(tenant(i), latePrefix+key, key), time.Now()
 		if err := s.create(ctx, es); err != nil {
 			return nil, nil, err
 		}
-		if err := s.ready.waitForAll(ctx, s.result.objects+i+1); err != nil {
+		if err := s.ready.waitForAll(ctx, s.objects+i+1); err != nil {
 			return nil, nil, err
 		}
 		pulls = append(pulls, time.Since(began))

@@ -100,26 +100,24 @@ func (inv *Inventory) all() []*index {
 	return slices.Concat(slices.Collect(maps.Values(inv.indexes))...)
 }
 
-func (inv *Inventory) lookup(object refs.Object) (newest entry, found bool) {
+func (inv *Inventory) lookup(object refs.Object) (newest entry) {
 	// A Secret that gains or loses the managed label is briefly in two indexes.
 	for _, each := range inv.indexes[object.Kind] {
-		if candidate, ok := each.get(object.Namespace, object.Name); ok && (!found || IsOlder(newest.version, candidate.version)) {
-			newest, found = candidate, true
+		if candidate, ok := each.get(object.Namespace, object.Name); ok && (newest.version == "" || IsOlder(newest.version, candidate.version)) {
+			newest = candidate
 		}
 	}
-	return newest, found
+	return newest
 }
 
 // Version returns an object's resourceVersion, or "" if it is absent.
 func (inv *Inventory) Version(object refs.Object) string {
-	known, _ := inv.lookup(object)
-	return known.version
+	return inv.lookup(object).version
 }
 
 // Intact reports whether a Secret is a target that holds what was last written to it.
 func (inv *Inventory) Intact(secret refs.Object) bool {
-	known, _ := inv.lookup(secret)
-	return known.intact
+	return inv.lookup(secret).intact
 }
 
 // Secrets lists the Secrets of a namespace that match a selector, sorted.

@@ -11,18 +11,18 @@ import (
 
 func named(name string) types.NamespacedName { return types.NamespacedName{Name: name} }
 
-// inBubble runs a test on a fake clock, with a queue as its workers see it.
-func inBubble(t *testing.T, concurrency int, test func(t *testing.T, q *Queue, workers slotted)) {
+// inBubble runs a test on a fake clock, with a queue of one slot as its workers see it.
+func inBubble(t *testing.T, test func(t *testing.T, q *Queue, workers slotted)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		q := New("", concurrency)
+		q := New("", 1)
 		defer q.inner.ShutDown()
 		test(t, q, slotted{PriorityQueue: q.inner, queue: q})
 	})
 }
 
 func TestAnEditGoesAheadOfABacklog(t *testing.T) {
-	inBubble(t, 1, func(t *testing.T, q *Queue, workers slotted) {
+	inBubble(t, func(t *testing.T, q *Queue, workers slotted) {
 		for i := range 5000 {
 			q.Add(named(fmt.Sprint("timer-", i)), Routine)
 		}
@@ -40,7 +40,7 @@ func TestAnEditGoesAheadOfABacklog(t *testing.T) {
 }
 
 func TestATimerIsNotStarvedByEdits(t *testing.T) {
-	inBubble(t, 1, func(t *testing.T, q *Queue, workers slotted) {
+	inBubble(t, func(t *testing.T, q *Queue, workers slotted) {
 		q.Add(named("timer"), Routine)
 		for i, began := 0, time.Now(); time.Since(began) < 2*promoteAfter+time.Second; i++ {
 			q.Add(named(fmt.Sprint("edit-", i)), Urgent)
@@ -56,7 +56,7 @@ func TestATimerIsNotStarvedByEdits(t *testing.T) {
 }
 
 func TestSlowWorkGivesUpItsSlot(t *testing.T) {
-	inBubble(t, 1, func(t *testing.T, q *Queue, workers slotted) {
+	inBubble(t, func(t *testing.T, q *Queue, workers slotted) {
 		q.Add(named("hangs"), Urgent)
 		q.Add(named("healthy"), Urgent)
 		began := time.Now()
@@ -71,7 +71,7 @@ func TestSlowWorkGivesUpItsSlot(t *testing.T) {
 }
 
 func TestStalled(t *testing.T) {
-	inBubble(t, 1, func(t *testing.T, q *Queue, workers slotted) {
+	inBubble(t, func(t *testing.T, q *Queue, workers slotted) {
 		late := func() bool { return q.Stalled(time.Now().Add(2 * Deadline)) }
 		if q.Add(named("first"), Urgent); late() {
 			t.Error("a standby, which runs nothing, counts as stalled")

@@ -76,7 +76,7 @@ func TestExplainMarksTheBrokenLink(t *testing.T) {
 	u.run("", "explain", "ps/foreign").says(0, "✗ app/db", "not managed", "→ its owner can add")
 	u.WaitFailed(world.PushSecret, "key")
 	u.run("", "explain", "ps/key").says(0, "✗ Secret source", `has no key "b"`)
-	u.run("", "explain", "es/proprety").says(1, "did you mean property?")
+	u.run("", "explain", "es/proprty").says(1, "did you mean property?")
 	u.run("", "__complete", "explain", "-n", u.Name, "es/").says(0, "es/db es/property")
 }
 

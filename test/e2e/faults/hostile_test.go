@@ -128,7 +128,7 @@ stringData: {token: %s, broken: "%[1]s\nX: y"}
 	world.Must(t, err)
 	marker := []byte(world.Marker)
 	for place, text := range map[string]string{"a status or event": objects, "a metric": metrics, "the log": w.Logs()} {
-		for _, spelling := range []string{world.Marker, base64.RawStdEncoding.EncodeToString(marker[:6]), hex.EncodeToString(marker), strings.Trim(fmt.Sprint(marker), "[]")} {
+		for _, spelling := range []string{world.Marker, base64.RawStdEncoding.EncodeToString(marker[:6]), hex.EncodeToString(marker), strings.Trim(fmt.Sprintf("%d", marker), "[]")} {
 			if at := strings.Index(text, spelling); at >= 0 {
 				t.Errorf("%s holds the value: %s", place, text[max(0, at-200):at+len(spelling)])
 			}

@@ -117,7 +117,9 @@ func (c *oldCluster) killAfter(t *testing.T, last string) {
 	select {
 	case <-reached:
 		rig.Must(t, process.Process.Kill())
-		<-ended
+		if err := <-ended; err == nil {
+			t.Errorf("it finished although it was killed:\n%s", &log)
+		}
 		close(reached)
 	case err := <-ended:
 		t.Fatalf("it ended with %v before %s:\n%s", err, last, &log)

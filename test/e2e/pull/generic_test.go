@@ -13,8 +13,9 @@ import (
 
 const asConfigMap = `manifest: {apiVersion: v1, kind: ConfigMap}`
 
-func (s space) waitConfigMap(name string, want keys) {
+func (s space) waitConfigMap(want keys) {
 	s.T.Helper()
+	const name = "db"
 	s.Eventually(func() error {
 		if s.Find(world.ConfigMap, name) == nil {
 			return fmt.Errorf("no ConfigMap %s: %s", name, s.Ready(es, name).Message)
@@ -30,13 +31,13 @@ func TestConfigMapTarget(t *testing.T) {
 	s := parallel(t)
 	s.Apply("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: db}")
 	s.pull("db", extractDB, `target: {deletionPolicy: Delete, `+asConfigMap+`}`)
-	s.waitConfigMap("db", first)
+	s.waitConfigMap(first)
 	s.WaitCondition(es, "db", corev1.ConditionTrue, esv1.ReasonResourceSynced)
 
 	s.Patch(world.ConfigMap, "db", `data: {password: edited}`)
-	s.waitConfigMap("db", first)
+	s.waitConfigMap(first)
 	s.Delete(world.ConfigMap, "db")
-	s.waitConfigMap("db", first)
+	s.waitConfigMap(first)
 
 	s.Remove("db")
 	s.forceSync("db")
@@ -51,11 +52,11 @@ func TestConfigMapOfSomeoneElse(t *testing.T) {
 	s.WaitCondition(es, "db", corev1.ConditionFalse, esv1.ReasonResourceSyncedError, "data.foreign")
 
 	s.pull("db", extractDB, `target: {creationPolicy: Merge, `+asConfigMap+`}`)
-	s.waitConfigMap("db", keys{"foreign": "x", "password": first["password"]})
+	s.waitConfigMap(keys{"foreign": "x", "password": first["password"]})
 
 	s.put("db", keys{"token": "new"})
 	s.forceSync("db")
-	s.waitConfigMap("db", keys{"foreign": "x", "token": "new"})
+	s.waitConfigMap(keys{"foreign": "x", "token": "new"})
 }
 
 func TestUnusableGenericTargets(t *testing.T) {

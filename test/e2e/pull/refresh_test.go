@@ -37,14 +37,14 @@ func TestRefreshPolicies(t *testing.T) {
 			// Each step has a new value in Vault, so the Secret shows whether it caused a sync.
 			step := func(what string, syncs bool, cause func()) {
 				t.Helper()
-				s.settle("db")
+				s.settle()
 				next := keys{"password": world.Marker + what}
 				s.put("db", next)
 				if cause(); syncs {
 					held = next
 					s.WaitSecret("db", held)
 				}
-				s.settle("db")
+				s.settle()
 				equal(t, "after "+what, s.SecretData("db"), held)
 			}
 			step("nothing", false, func() {})
@@ -94,7 +94,7 @@ func TestSuspend(t *testing.T) {
 	s.put("db", second)
 	s.Patch(world.Secret, "db", `stringData: {password: by-hand}`)
 	s.forceSync("db")
-	s.settle("db")
+	s.settle()
 	equal(t, "the Secret while suspended", s.SecretData("db"), keys{"password": "by-hand"})
 
 	s.Patch(es, "db", `spec: {suspend: false}`)
@@ -106,7 +106,7 @@ func TestOrphanIsNotRepaired(t *testing.T) {
 	s.pull("db", readPassword, `target: {creationPolicy: Orphan}`)
 	s.synced("db", first)
 	s.Patch(world.Secret, "db", `stringData: {password: by-hand}`)
-	s.settle("db")
+	s.settle()
 	equal(t, "the Secret", s.SecretData("db"), keys{"password": "by-hand"})
 	s.forceSync("db")
 	s.WaitSecret("db", first)

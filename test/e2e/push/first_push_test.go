@@ -42,7 +42,7 @@ func TestOneMarkedVersionAndThenSilence(t *testing.T) {
 	s.WaitReady(world.PushSecret, "login")
 	s.WaitVault("db", fields{"user": "app", "password": one})
 	s.hasKeys("db")
-	if have := s.metadata("db"); !reflect.DeepEqual(have, fields{"managed-by": "external-secrets"}) {
+	if have := s.metadata(); !reflect.DeepEqual(have, fields{"managed-by": "external-secrets"}) {
 		t.Errorf("the custom_metadata is %v", have)
 	}
 	s.WaitRequests(3, "GET", "/data/db")
@@ -69,7 +69,7 @@ func TestStartingStates(t *testing.T) {
 	t.Parallel()
 	ctx := context.Background()
 	theirs := func(s space) { s.Put("db", fields{"other": "kept"}) }
-	ours := func(s space) { theirs(s); s.setMetadata("db", marker) }
+	ours := func(s space) { theirs(s); s.setMetadata(marker) }
 	softDelete := func(s space) { world.Must(s.T, s.KV().Delete(ctx, "db")) }
 	destroy := func(s space) { world.Must(s.T, s.KV().Destroy(ctx, "db", []int{1})) }
 	requireCAS := func(s space) {
@@ -83,7 +83,7 @@ func TestStartingStates(t *testing.T) {
 		refused, keepsOther bool
 		version             int
 	}{
-		"metadata only":        {steps: steps{func(s space) { s.setMetadata("db", data{"team": "a"}) }}, version: 1},
+		"metadata only":        {steps: steps{func(s space) { s.setMetadata(data{"team": "a"}) }}, version: 1},
 		"ours":                 {steps: steps{ours}, keepsOther: true, version: 2},
 		"ours, soft-deleted":   {steps: steps{ours, softDelete}, version: 2},
 		"ours, destroyed":      {steps: steps{ours, destroy}, version: 2},
@@ -101,7 +101,7 @@ func TestStartingStates(t *testing.T) {
 			s.Applyf(oldManifest, "1h")
 			if test.refused {
 				s.WaitFailed(world.PushSecret, "login", "managed-by", "spec.adoptExisting: true")
-				if s.Version("db") != 1 || len(s.metadata("db")) != 0 {
+				if s.Version("db") != 1 || len(s.metadata()) != 0 {
 					t.Fatal("the refused push left a trace")
 				}
 				s.Patch(world.SecretStore, "old", "spec: {adoptExisting: true}")
@@ -109,8 +109,8 @@ func TestStartingStates(t *testing.T) {
 			s.WaitReady(world.PushSecret, "login")
 			s.holds(one, test.version)
 			s.hasKeys("db")
-			if have := s.Read("db"); (have["other"] == "kept") != test.keepsOther || s.metadata("db")["managed-by"] != "external-secrets" {
-				t.Errorf("db holds %v, with the custom_metadata %v", have, s.metadata("db"))
+			if have := s.Read("db"); (have["other"] == "kept") != test.keepsOther || s.metadata()["managed-by"] != "external-secrets" {
+				t.Errorf("db holds %v, with the custom_metadata %v", have, s.metadata())
 			}
 		})
 	}
@@ -119,11 +119,11 @@ func TestStartingStates(t *testing.T) {
 func TestOtherCustomMetadataIsKept(t *testing.T) {
 	t.Parallel()
 	s := newSpace(t)
-	s.setMetadata("db", data{"team": "a"})
+	s.setMetadata(data{"team": "a"})
 	s.push("db", spec{})
 	s.setPassword("source", two)
 	s.WaitVault("db", fields{"password": two})
-	if have := s.metadata("db"); !reflect.DeepEqual(have, fields{"team": "a", "managed-by": "external-secrets"}) {
+	if have := s.metadata(); !reflect.DeepEqual(have, fields{"team": "a", "managed-by": "external-secrets"}) {
 		t.Errorf("the custom_metadata is %v", have)
 	}
 }

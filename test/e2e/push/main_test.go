@@ -121,15 +121,15 @@ func (s space) hasKeys(want ...string) {
 	}
 }
 
-func (s space) setMetadata(key string, custom data) {
+func (s space) setMetadata(custom data) {
 	s.T.Helper()
-	_, err := w.Vault.Client.Logical().Write(s.Name+"/metadata/"+key, fields{"custom_metadata": custom})
+	_, err := w.Vault.Client.Logical().Write(s.Name+"/metadata/db", fields{"custom_metadata": custom})
 	world.Must(s.T, err)
 }
 
-func (s space) metadata(key string) fields {
+func (s space) metadata() fields {
 	s.T.Helper()
-	metadata, err := s.KV().GetMetadata(context.Background(), key)
+	metadata, err := s.KV().GetMetadata(context.Background(), "db")
 	world.Must(s.T, err)
 	return metadata.CustomMetadata
 }

@@ -12,7 +12,7 @@ func TestIfNotExists(t *testing.T) {
 	t.Parallel()
 	s := newSpace(t)
 	s.Put("db", fields{"password": "earlier"})
-	s.setMetadata("db", marker)
+	s.setMetadata(marker)
 	s.push("db", spec{rest: `updatePolicy: IfNotExists, data: [
 		{match: {secretKey: password, remoteRef: {remoteKey: db, property: password}}},
 		{match: {secretKey: password, remoteRef: {remoteKey: db, property: new}}}]`})

@@ -45,7 +45,7 @@ func TestFluxNeitherUndoesNorRepeatsARestart(t *testing.T) {
 	s.flux()
 	s.pull("db", rollsWeb)
 	s.rotate("db", 2)
-	s.waitRolled("db", 1, deployment, "web")
+	s.waitRolled(1, deployment, "web")
 	restarted := s.templateAnnotations()["keyferry.io/restarted-at"]
 	expect(t, "what Flux did", s.flux(), ssa.UnchangedAction)
 	expect(t, "rollouts", s.rollouts(deployment, "web"), 1)
@@ -70,14 +70,14 @@ func TestApplyingLeavesARestartAndReplacingIsNotAnswered(t *testing.T) {
 	kubectl("apply", "--field-manager=argocd-controller")
 	s.pull("db", rollsWeb)
 	s.rotate("db", 2)
-	s.waitRolled("db", 1, deployment, "web")
+	s.waitRolled(1, deployment, "web")
 	restarted := s.templateAnnotations()["keyferry.io/restarted-at"]
 	kubectl("apply", "--field-manager=argocd-controller")
 	kubectl("apply", "--field-manager=argocd-controller", "--server-side", "--force-conflicts")
 	expect(t, "our annotation", s.templateAnnotations()["keyferry.io/restarted-at"], restarted)
 
 	kubectl("replace")
-	s.forceSync("db")
+	s.forceSync()
 	s.waitSettled("db")
 	expect(t, "annotations after a replace", len(s.templateAnnotations()), 0)
 }

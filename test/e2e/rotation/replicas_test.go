@@ -104,8 +104,8 @@ func TestAcrossAKill(t *testing.T) {
 	}
 	idle.rotate("db", 2)
 	halfway.rotate("db", 2)
-	idle.waitRolled("db", 1, deployment, "web")
-	halfway.waitRolled("db", 1, deployment, "web")
+	idle.waitRolled(1, deployment, "web")
+	halfway.waitRolled(1, deployment, "web")
 	// Its status is rolled back below, which is true to life only while nothing has been restarted.
 	unnoted.Patch(world.ExternalSecret, "db", `{spec: {target: {rolloutRestart: [{kind: Deployment, name: later}]}}}`)
 	unnoted.WaitReady(world.ExternalSecret, "db")
@@ -124,10 +124,10 @@ func TestAcrossAKill(t *testing.T) {
 	})
 
 	for _, s := range []space{waiting, unnoted, changed, halfway, idle} {
-		s.waitRolled("db", 1, deployment, "web")
+		s.waitRolled(1, deployment, "web")
 	}
 	same.waitPassword("db", 1)
-	same.expectNoChange("db", "web")
+	same.expectNoChange()
 }
 
 func TestWhatArrivedWhileNoOneLedIsHeard(t *testing.T) {

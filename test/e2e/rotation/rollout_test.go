@@ -59,19 +59,19 @@ func (s space) waitSettled(name string) (status esv1.RolloutStatus) {
 	return status
 }
 
-func (s space) waitRolled(externalSecret string, want int, kind world.Kind, name string) {
+func (s space) waitRolled(want int, kind world.Kind, name string) {
 	s.T.Helper()
 	eventually(s.T, s.Name+": enough rollouts of "+name, func() bool { return s.rollouts(kind, name) >= want }, true)
-	s.waitSettled(externalSecret)
+	s.waitSettled("db")
 	expect(s.T, s.Name+": rollouts of "+name, s.rollouts(kind, name), want)
 }
 
 // expectNoChange needs no wait: the stamp is written together with the data, and nothing rolls without one.
-func (s space) expectNoChange(externalSecret, workload string) {
+func (s space) expectNoChange() {
 	s.T.Helper()
-	expect(s.T, "the stamp", s.stamp(externalSecret), "")
-	expect(s.T, "pending workloads", len(s.status(externalSecret).Rollout.Pending), 0)
-	expect(s.T, "rollouts", s.rollouts(deployment, workload), 0)
+	expect(s.T, "the stamp", s.stamp("db"), "")
+	expect(s.T, "pending workloads", len(s.status("db").Rollout.Pending), 0)
+	expect(s.T, "rollouts", s.rollouts(deployment, "web"), 0)
 }
 
 func (s space) setStatus(kind world.Kind, name, status string) {
@@ -85,13 +85,13 @@ func (s space) setEntry(sequence int, key string) {
 	s.setStatus(world.SecretStore, "vault", fmt.Sprintf(`{"notifications": [{"sequence": %d, "time": %q, "keys": [%q]}]}`, sequence, time.Now().UTC().Format(metav1.RFC3339Micro), key))
 }
 
-func (s space) forceSync(name string) {
+func (s space) forceSync() {
 	s.T.Helper()
-	reads := s.Proxy.Count("GET", "/data/"+name)
-	s.AfterLook(name, func() {
-		s.Patch(world.ExternalSecret, name, fmt.Sprintf(`{metadata: {annotations: {force-sync: "%d"}}}`, reads))
+	reads := s.Proxy.Count("GET", "/data/db")
+	s.AfterLook("db", func() {
+		s.Patch(world.ExternalSecret, "db", fmt.Sprintf(`{metadata: {annotations: {force-sync: "%d"}}}`, reads))
 	})
-	eventually(s.T, "the sync has been made", func() string { return world.Get[corev1.Secret](s.Space, name).Annotations["force-sync"] }, fmt.Sprint(reads))
+	eventually(s.T, "the sync has been made", func() string { return world.Get[corev1.Secret](s.Space, "db").Annotations["force-sync"] }, fmt.Sprint(reads))
 }
 
 func TestAChangeRollsEachKindOnce(t *testing.T) {
@@ -104,23 +104,23 @@ func TestAChangeRollsEachKindOnce(t *testing.T) {
 	neighbour.workload(daemonSet, "agent")
 	s.pull("db", `target: {rolloutRestart: [{kind: Deployment, name: web}, {kind: Deployment, selector: {matchLabels: {app: web}}},
   {kind: StatefulSet, name: queue}, {kind: DaemonSet, selector: {matchLabels: {app: agent}}}]}`)
-	s.expectNoChange("db", "web")
+	s.expectNoChange()
 
 	s.rotate("db", 2)
-	s.waitRolled("db", 1, deployment, "web")
-	s.waitRolled("db", 1, statefulSet, "queue")
-	s.waitRolled("db", 1, daemonSet, "agent")
+	s.waitRolled(1, deployment, "web")
+	s.waitRolled(1, statefulSet, "queue")
+	s.waitRolled(1, daemonSet, "agent")
 	s.WaitEvent(world.ExternalSecret, "db", "RolloutRestarted", `Deployment "web"`)
 	expect(t, "rollouts of others", s.rollouts(deployment, "bystander")+neighbour.rollouts(daemonSet, "agent"), 0)
 
 	stamp := s.stamp("db")
 	s.Patch(world.ExternalSecret, "db", `{spec: {target: {rolloutRestart: [{kind: Deployment, name: web}, {kind: Deployment, name: bystander}]}}}`)
-	s.forceSync("db")
+	s.forceSync()
 	expect(t, "the stamp after a refresh", s.waitSettled("db").Change, stamp)
 	expect(t, "rollouts of a workload that was listed later", s.rollouts(deployment, "bystander"), 0)
 
 	s.rotate("db", 3)
-	s.waitRolled("db", 2, deployment, "web")
+	s.waitRolled(2, deployment, "web")
 }
 
 func TestChangesCloseTogetherShareARollout(t *testing.T) {
@@ -149,7 +149,7 @@ func TestTheSameDataRollsNothing(t *testing.T) {
 	s.Patch(world.ExternalSecret, "db", `{spec: {`+rollsWeb+`}}`)
 	s.WaitReady(world.ExternalSecret, "db")
 	for _, harm := range []func(){
-		func() { s.put("db", 2); s.forceSync("db") },
+		func() { s.put("db", 2); s.forceSync() },
 		func() { s.Patch(world.Secret, "db", `{stringData: {password: tampered}}`) },
 		func() {
 			s.Patch(world.Secret, "db", `{metadata: {annotations: null}, stringData: {password: replaced}}`)
@@ -158,7 +158,7 @@ func TestTheSameDataRollsNothing(t *testing.T) {
 	} {
 		harm()
 		s.waitPassword("db", 2)
-		s.expectNoChange("db", "web")
+		s.expectNoChange()
 	}
 }
 
@@ -169,11 +169,11 @@ func TestAFirstSyncOntoAnExistingSecretRollsNothing(t *testing.T) {
 	s.SetSecret("db", map[string]string{"password": "by hand"})
 	s.pull("db", `target: {creationPolicy: Merge, rolloutRestart: [{kind: Deployment, name: web}]}`)
 	s.waitPassword("db", 1)
-	s.expectNoChange("db", "web")
+	s.expectNoChange()
 
 	s.Patch(world.Secret, "db", `{stringData: {theirs: other}}`)
 	eventually(t, "the Secret has been marked anew", func() bool { return pull.SecretIntact(world.Get[corev1.Secret](s.Space, "db")) }, true)
-	s.expectNoChange("db", "web")
+	s.expectNoChange()
 }
 
 func TestASecretMadeAnewWithOtherDataRolls(t *testing.T) {
@@ -184,7 +184,7 @@ func TestASecretMadeAnewWithOtherDataRolls(t *testing.T) {
 	s.put("db", 2)
 	s.Delete(world.Secret, "db")
 	s.waitPassword("db", 2)
-	s.waitRolled("db", 1, deployment, "web")
+	s.waitRolled(1, deployment, "web")
 }
 
 func TestAnAbsentWorkloadIsReported(t *testing.T) {
@@ -193,13 +193,13 @@ func TestAnAbsentWorkloadIsReported(t *testing.T) {
 	s.workload(deployment, "web")
 	s.pull("db", `target: {rolloutRestart: [{kind: Deployment, name: typo}, {kind: DaemonSet, selector: {matchLabels: {app: none}}}, {kind: Deployment, name: web}]}`)
 	s.rotate("db", 2)
-	s.waitRolled("db", 1, deployment, "web")
+	s.waitRolled(1, deployment, "web")
 	s.WaitEvent(world.ExternalSecret, "db", "RolloutFailed", `Deployment "typo": not found`, `none matches "app=none"`)
 	expect(t, "the status names it", strings.Contains(s.status("db").Rollout.Message, `"typo"`), true)
 	expect(t, "Ready", s.Ready(world.ExternalSecret, "db").Status, corev1.ConditionTrue)
 
 	s.workload(deployment, "typo")
-	s.forceSync("db")
+	s.forceSync()
 	expect(t, "rollouts of the latecomer", s.rollouts(deployment, "typo"), 0)
 }
 
@@ -234,7 +234,7 @@ func TestAForbiddenRestartIsReportedAndTriedAgain(t *testing.T) {
 	eventually(t, "rollouts of the other", func() int { return s.rollouts(deployment, "web") }, 1)
 
 	s.Delete(world.Kind{Group: "admissionregistration.k8s.io", Version: "v1", Kind: "ValidatingAdmissionPolicyBinding"}, s.Name)
-	s.waitRolled("db", 1, deployment, "frozen")
+	s.waitRolled(1, deployment, "frozen")
 	expect(t, "rollouts of the other", s.rollouts(deployment, "web"), 1)
 	expect(t, "the message", s.status("db").Rollout.Message, "")
 }
