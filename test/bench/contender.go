@@ -104,7 +104,7 @@ func (s *session) measure(ctx context.Context, who contender) (err error) {
 		err = s.client.List(ctx, &objects)
 	}
 	before, countErr := s.stage.apiCalls(ctx)
-	if err := errors.Join(err, countErr); err != nil {
+	if err := errors.Join(err, countErr, awaitQuiet()); err != nil {
 		return err
 	}
 	s.vault.take()

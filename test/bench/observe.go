@@ -166,3 +166,27 @@ func usageOf(pid int) (usage, error) {
 	kiB, _ := strconv.ParseFloat(string(peak[1]), 64)
 	return usage{cpu: time.Duration(user+system) * tick, peakMiB: kiB / 1024}, nil
 }
+
+// awaitQuiet lets the servers finish with the set-up, so that none of it is paid for on the clock.
+func awaitQuiet() error {
+	const window, patience = 500 * time.Millisecond, 40
+	var lastBusy, lastIdle int
+	for range patience {
+		stat, err := os.ReadFile("/proc/stat")
+		if err != nil {
+			return err
+		}
+		var user, nice, system, idle int
+		if _, err := fmt.Sscanf(string(stat), "cpu %d %d %d %d", &user, &nice, &system, &idle); err != nil {
+			return err
+		}
+		busy := user + nice + system
+		if lastIdle > 0 && 10*(busy-lastBusy) < idle-lastIdle {
+			return nil
+		}
+		lastBusy, lastIdle = busy, idle
+		time.Sleep(window)
+	}
+	fmt.Fprintln(os.Stderr, "bench: the machine is busy with something else, so times will be off")
+	return nil
+}

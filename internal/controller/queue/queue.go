@@ -56,6 +56,9 @@ type Queue struct {
 	name  string
 	inner priorityqueue.PriorityQueue[reconcile.Request]
 	slots chan struct{}
+	// kept holds the slots of workers that have finished and will ask again. Were these passed on
+	// to the longest waiter, every worker would take turns and each would grow a stack.
+	kept chan struct{}
 
 	mu    sync.Mutex
 	asked map[types.NamespacedName]time.Time
@@ -69,9 +72,11 @@ type Queue struct {
 
 type run struct {
 	began, since time.Time
-	release      func()
-	slow         *time.Timer
-	cancel       context.CancelFunc
+	// leave makes sure that the slot is given up once.
+	leave   sync.Once
+	release func()
+	slow    *time.Timer
+	cancel  context.CancelFunc
 }
 
 // New returns a queue that runs about this many objects at a time.
@@ -80,6 +85,7 @@ func New(name string, concurrency int) *Queue {
 		name:     name,
 		inner:    priorityqueue.New[reconcile.Request](name),
 		slots:    make(chan struct{}, concurrency),
+		kept:     make(chan struct{}, concurrency),
 		asked:    map[types.NamespacedName]time.Time{},
 		yielding: map[types.NamespacedName]time.Time{},
 		running:  map[types.NamespacedName]*run{},

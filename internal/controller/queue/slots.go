@@ -1,7 +1,6 @@
 package queue
 
 import (
-	"sync"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
@@ -22,11 +21,14 @@ type slotted struct {
 
 func (s slotted) GetWithPriority() (reconcile.Request, int, bool) {
 	q := s.queue
-	q.slots <- struct{}{}
-	release := sync.OnceFunc(func() { <-q.slots })
+	select {
+	case <-q.kept:
+	default:
+		q.slots <- struct{}{}
+	}
 	request, priority, shutdown := s.PriorityQueue.GetWithPriority()
 	if shutdown {
-		release()
+		<-q.slots
 		return request, priority, true
 	}
 	q.mu.Lock()
@@ -38,7 +40,10 @@ func (s slotted) GetWithPriority() (reconcile.Request, int, bool) {
 		since = q.moved
 	}
 	q.promote()
-	q.running[request.NamespacedName] = &run{began: q.moved, since: since, release: release, slow: time.AfterFunc(slowAfter, release)}
+	current := &run{began: q.moved, since: since}
+	current.release = func() { current.leave.Do(func() { <-q.slots }) }
+	current.slow = time.AfterFunc(slowAfter, current.release)
+	q.running[request.NamespacedName] = current
 	return request, priority, false
 }
 
@@ -51,7 +56,7 @@ func (s slotted) Done(request reconcile.Request) {
 	q.mu.Unlock()
 	s.PriorityQueue.Done(request)
 	finished.slow.Stop()
-	finished.release()
+	finished.leave.Do(func() { q.kept <- struct{}{} })
 }
 
 // AddWithOpts is how controller-runtime sets a Worker's timer.

@@ -50,11 +50,11 @@ func (c Catalog) read(ctx context.Context, id store.ID, options ...client.GetOpt
 	key := types.NamespacedName(id)
 	if id.Kind() == esv1.StoreKindSecretStore {
 		object := &esv1.SecretStore{}
-		err := c.Client.Get(ctx, key, object, options...)
+		err := c.Manager.GetCache().Get(ctx, key, object, options...)
 		return namespaced(object), err
 	}
 	object := &esv1.ClusterSecretStore{}
-	err := c.Client.Get(ctx, key, object, options...)
+	err := c.Manager.GetCache().Get(ctx, key, object, options...)
 	return clusterWide(object), err
 }
 
