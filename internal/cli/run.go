@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -20,6 +22,8 @@ import (
 const (
 	defaultClass = "default"
 	defaultLease = "external-secrets-controller"
+	// gcPercent trades a little processor time for memory: most of the heap is caches that live for good.
+	gcPercent = 70
 )
 
 // runFlags are the flags of `keyferry run`. Those that External Secrets Operator has keep its names.
@@ -146,6 +150,9 @@ func (f *runFlags) run(command *cobra.Command, build Build) error {
 	f.Providers, f.Generators = build.Providers(f.providers), build.Generators
 	if f.crossplane {
 		f.Extras = append(f.Extras, operator.Crossplane(build.Crossplane(f.providers), f.Namespaces))
+	}
+	if _, chosen := os.LookupEnv("GOGC"); !chosen {
+		debug.SetGCPercent(gcPercent)
 	}
 	logger.Info("keyferry", "version", build.version())
 	return operator.Run(logr.NewContext(command.Context(), logger), config, f.Options)

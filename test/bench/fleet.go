@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -49,7 +50,22 @@ func fleet(ctx context.Context, b *bench) error {
 	fmt.Printf("| New ExternalSecret until Ready | %s |\n| Changed push source until in Vault | %s |\n\n", percentiles(pulls), percentiles(pushes))
 	fmt.Printf("Longest that any key went unread: %.0f s. Peak memory: %.0f MiB. CPU: %.0f%% of a core.\n",
 		longestGap(reads, b.large, began).Seconds(), used.peakMiB, 100*(used.cpu-s.cpu).Seconds()/time.Since(began).Seconds())
+	if err := s.scrape(ctx); err != nil {
+		return err
+	}
 	return s.checkValues(ctx, b.large+probes)
+}
+
+func (s *session) scrape(ctx context.Context) error {
+	began := time.Now()
+	text, err := s.operator.metrics(ctx)
+	if err != nil {
+		return err
+	}
+	elapsed := time.Since(began)
+	used, err := usageOf(s.operator.PID())
+	fmt.Printf("A scrape of /metrics: %d lines in %.1f s. Peak memory after it: %.0f MiB.\n", strings.Count(text, "\n"), elapsed.Seconds(), used.peakMiB)
+	return err
 }
 
 func (s *session) probe(ctx context.Context) (pulls, pushes []time.Duration, err error) {

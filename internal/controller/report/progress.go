@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -22,7 +23,13 @@ import (
 
 const (
 	// quietFor is how long refreshTime stands still while refreshes bring no news.
-	quietFor  = time.Minute
+	quietFor = time.Minute
+	// In a large fleet those writes would be most of the API server's load. Beyond this
+	// rate they are left out, until refreshTime is staleAfter old.
+	stampsPerSecond = 50
+	stampBurst      = 250
+	staleAfter      = 5 * time.Minute
+
 	maxJitter = time.Minute
 	// Changed inputs cause a burst of syncs at once and then two a second, so
 	// that objects whose outputs are each other's inputs cannot spin.
@@ -32,8 +39,9 @@ const (
 
 // Clock remembers the last good sync of each object, which refreshTime may lag behind. The zero value is ready.
 type Clock struct {
-	mu   sync.Mutex
-	last map[types.NamespacedName]lastSync
+	mu     sync.Mutex
+	last   map[types.NamespacedName]lastSync
+	stamps *rate.Limiter
 }
 
 type lastSync struct {
@@ -47,6 +55,16 @@ func (c *Clock) Forget(key types.NamespacedName) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.last, key)
+}
+
+// worthAWrite reports whether a refreshTime of this age should move although there is no other news.
+func (c *Clock) worthAWrite(age time.Duration) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.stamps == nil {
+		c.stamps = rate.NewLimiter(stampsPerSecond, stampBurst)
+	}
+	return age < 0 || (age >= quietFor && c.stamps.Allow()) || age >= staleAfter
 }
 
 // Progress compares an ExternalSecret or PushSecret with what its last good sync saw.
@@ -135,7 +153,7 @@ func Attempted(object client.Object, status *esv1.SyncStatus, failure error) {
 // Synced notes a good sync. news is asked last whether there is anything else to tell.
 func (p *Progress) Synced(began time.Time, news func() bool) {
 	p.status.SyncedResourceVersion, p.status.SyncedSpec, p.status.SyncedInputs = marks.SyncedVersion(p.object), p.spec, p.inputs
-	if age := began.Sub(p.status.RefreshTime.Time); age >= quietFor || age < 0 || news() {
+	if news() || p.clock.worthAWrite(began.Sub(p.status.RefreshTime.Time)) {
 		p.status.RefreshTime = metav1.NewTime(began).Rfc3339Copy()
 	}
 	p.clock.mu.Lock()
