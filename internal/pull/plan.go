@@ -11,6 +11,7 @@ import (
 	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
 	"github.com/keyferry/keyferry/internal/fault"
 	"github.com/keyferry/keyferry/internal/marks"
+	"github.com/keyferry/keyferry/internal/render"
 )
 
 const externalSecretKind = "ExternalSecret"
@@ -49,6 +50,8 @@ type Plan[Object any] struct {
 	Outcome Outcome
 	// Object is what to create or update.
 	Object Object
+	// Content is the ExternalSecret's own part of a Secret that is Synced.
+	Content render.Output
 }
 
 // TargetName returns the name of an ExternalSecret's target.

@@ -35,10 +35,11 @@ func PlanSecret(ctx context.Context, es *esv1.ExternalSecret, fetched Fetched, e
 	if plan.Action, plan.Outcome, err = settle(es, fetched, present); err != nil || plan.Outcome != Synced {
 		return plan, err
 	}
-	content, err := secretContent(ctx, es, fetched, renderer)
+	content, err := SecretContent(ctx, es, fetched, renderer)
 	if err != nil {
 		return plan, fault.Wrap(err, "could not update secret")
 	}
+	plan.Content = content
 	if existing == nil {
 		plan.Action, plan.Object = Create, desiredSecret(es, content, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: es.Namespace, Name: TargetName(es)}})
 		return plan, nil
@@ -59,8 +60,8 @@ func PlanSecret(ctx context.Context, es *esv1.ExternalSecret, fetched Fetched, e
 	return plan, nil
 }
 
-// secretContent is all that the ExternalSecret itself puts into its Secret.
-func secretContent(ctx context.Context, es *esv1.ExternalSecret, fetched Fetched, renderer render.Renderer) (render.Output, error) {
+// SecretContent is all that the ExternalSecret itself puts into its Secret.
+func SecretContent(ctx context.Context, es *esv1.ExternalSecret, fetched Fetched, renderer render.Renderer) (render.Output, error) {
 	spec := es.Spec.Target.Template
 	if spec == nil {
 		return render.Output{Data: fetched.Data, Labels: marks.Inheritable(es.Labels), Annotations: marks.Inheritable(es.Annotations)}, nil

@@ -27,6 +27,7 @@ type reconciler struct {
 	reporter   *report.Reporter
 	statuses   report.Statuses[esv1.ExternalSecretStatus, *esv1.ExternalSecretStatus]
 	clock      report.Clock
+	settled    settled
 	generators *generators.Service
 	notified   *notifications.Ledger
 	rollouts   *rollout.Restarter
@@ -92,6 +93,7 @@ func (r *reconciler) forget(key types.NamespacedName) time.Duration {
 	r.reporter.Forget(key)
 	r.statuses.Forget(key)
 	r.clock.Forget(key)
+	r.settled.forget(key)
 	r.rollouts.Forget(key)
 	r.generators.Forget(key)
 	return 0

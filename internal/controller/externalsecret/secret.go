@@ -16,6 +16,7 @@ import (
 	"github.com/keyferry/keyferry/internal/marks"
 	"github.com/keyferry/keyferry/internal/pull"
 	"github.com/keyferry/keyferry/internal/refs"
+	"github.com/keyferry/keyferry/internal/schedule"
 )
 
 type secretTarget struct {
@@ -52,6 +53,9 @@ func (t secretTarget) inspect(ctx context.Context) health {
 }
 
 func (t secretTarget) write(ctx context.Context, r *run, fetched pull.Fetched, live bool) (pull.Outcome, error) {
+	if !live && t.unchanged(ctx, r, fetched) {
+		return pull.Synced, nil
+	}
 	var existing *corev1.Secret
 	// A first sync saves the read: creating a Secret that exists after all is a conflict.
 	if live || t.Inventory.Version(t.object) != "" || t.es.Status.Binding.Name != "" || t.es.Spec.Target.CreationPolicy == esv1.CreationPolicyMerge {
@@ -65,7 +69,8 @@ func (t secretTarget) write(ctx context.Context, r *run, fetched pull.Fetched, l
 		return 0, err
 	}
 	r.rollouts.Stamp(t.es, existing, plan.Object, fetched.Held)
-	if err := t.carryOut(ctx, r, plan, existing); err != nil {
+	stored, err := t.carryOut(ctx, r, plan, existing)
+	if err != nil {
 		return 0, err
 	}
 	if plan.Outcome == pull.Synced {
@@ -73,33 +78,47 @@ func (t secretTarget) write(ctx context.Context, r *run, fetched pull.Fetched, l
 			return 0, failed("could not delete orphaned secrets", err)
 		}
 		t.es.Status.Binding.Name = t.object.Name
+		r.settled.note(t.es, plan.Content, stored.ResourceVersion)
 	}
 	return plan.Outcome, nil
 }
 
-func (t secretTarget) carryOut(ctx context.Context, r *run, plan pull.Plan[*corev1.Secret], existing *corev1.Secret) error {
+// unchanged reports whether a timer has found the content and the Secret as the last sync left them.
+func (t secretTarget) unchanged(ctx context.Context, r *run, fetched pull.Fetched) bool {
+	// An empty result is for the deletion policy to judge.
+	if r.cause != schedule.Timer || len(fetched.Data) == 0 || t.es.Status.Binding.Name != t.object.Name {
+		return false
+	}
+	content, err := pull.SecretContent(ctx, t.es, fetched, t.Renderer(t.es))
+	return err == nil && r.settled.holds(t.es, content, t.Inventory.Version(t.object))
+}
+
+// carryOut returns the Secret as it is stored afterwards, unless it was deleted.
+func (t secretTarget) carryOut(ctx context.Context, r *run, plan pull.Plan[*corev1.Secret], existing *corev1.Secret) (stored *corev1.Secret, err error) {
 	secrets, manager := t.Core.Secrets(t.es.Namespace), marks.FieldManager(t.es.Name)
 	switch plan.Action {
+	case pull.Keep:
+		stored = existing
 	case pull.Create:
-		if _, err := secrets.Create(ctx, plan.Object, metav1.CreateOptions{FieldManager: manager}); err != nil {
-			return failed("could not update secret", err)
+		if stored, err = secrets.Create(ctx, plan.Object, metav1.CreateOptions{FieldManager: manager}); err != nil {
+			return nil, failed("could not update secret", err)
 		}
 		r.announce(ctx, esv1.ReasonCreated, "secret created")
 	case pull.Update:
-		if _, err := secrets.Update(ctx, plan.Object, metav1.UpdateOptions{FieldManager: manager}); err != nil {
-			return failed("could not update secret", err)
+		if stored, err = secrets.Update(ctx, plan.Object, metav1.UpdateOptions{FieldManager: manager}); err != nil {
+			return nil, failed("could not update secret", err)
 		}
 		r.announce(ctx, esv1.ReasonUpdated, "secret updated")
 	case pull.Delete:
 		if existing.DeletionTimestamp != nil {
-			return nil
+			break
 		}
 		if err := secrets.Delete(ctx, existing.Name, exactly(existing)); client.IgnoreNotFound(err) != nil {
-			return failed("could not delete secret", err)
+			return nil, failed("could not delete secret", err)
 		}
 		r.announce(ctx, esv1.ReasonDeleted, messageDeleted)
 	}
-	return nil
+	return stored, nil
 }
 
 // deleteRenamed deletes the Secrets that this ExternalSecret made under earlier names, now that the new one exists.

@@ -1,6 +1,7 @@
 package pull_test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"testing"
@@ -155,4 +156,36 @@ func TestStuckStoreDelaysNoOther(t *testing.T) {
 	other.synced("db", first)
 	release()
 	stuck.synced("db", first)
+}
+
+func TestARefreshReadsItsSecretOnlyIfSomethingChanged(t *testing.T) {
+	s := alone(t)
+	s.pull("db", readPassword, often, `target: {creationPolicy: Orphan, template: {metadata: {labels: {team: blue}}}}`)
+	s.synced("db", first)
+	s.WaitRequests(2, "GET", "/data/db")
+	before, _ := w.Metric(t, "rest_client_requests_total", `method="GET"`)
+	const refreshes = 6
+	s.WaitRequests(refreshes, "GET", "/data/db")
+	// A watch that is renewed is a GET too.
+	if after, _ := w.Metric(t, "rest_client_requests_total", `method="GET"`); before == 0 || after-before >= refreshes/2 {
+		t.Errorf("the reads went from %v to %v in %d refreshes", before, after, refreshes)
+	}
+
+	// Only a refresh mends an Orphan.
+	s.Patch(world.Secret, "db", `{metadata: {labels: {team: red}}, stringData: {password: edited}}`)
+	s.WaitSecret("db", first)
+	equal(t, "the label", s.secret("db").Labels["team"], "blue")
+}
+
+func TestATemplateThatAsksForTheTimeIsRenderedAtEachRefresh(t *testing.T) {
+	s := parallel(t)
+	s.pull("db", readPassword, often, `target: {template: {data: {at: '{{ now | unixEpoch }}'}}}`)
+	s.WaitReady(es, "db")
+	at := s.SecretData("db")["at"]
+	s.Eventually(func() error {
+		if s.SecretData("db")["at"] == at {
+			return errors.New("the time stands still")
+		}
+		return nil
+	})
 }
