@@ -37,7 +37,7 @@ func fleet(ctx context.Context, b *bench) error {
 		scale*s.elapsed.Seconds()/b.baseline.elapsed.Seconds(), scale*s.cpu.Seconds()/b.baseline.cpu.Seconds())
 
 	began := time.Now()
-	pulls, pushes, err := s.probe(ctx)
+	timed, err := s.probe(ctx)
 	if err != nil {
 		return err
 	}
@@ -47,7 +47,8 @@ func fleet(ctx context.Context, b *bench) error {
 		return err
 	}
 	fmt.Printf("\n## While they refresh every minute\n\n| %d of each | p50 | p99 | Worst |\n|---|---|---|---|\n", probes)
-	fmt.Printf("| New ExternalSecret until Ready | %s |\n| Changed push source until in Vault | %s |\n\n", percentiles(pulls), percentiles(pushes))
+	fmt.Printf("| New ExternalSecret until Ready | %s |\n| Changed push source until in Vault | %s |\n", percentiles(timed.pulls), percentiles(timed.pushes))
+	fmt.Printf("| Of the first, the API server accepting it | %s |\n\n", percentiles(timed.creations))
 	fmt.Printf("Longest that any key went unread: %.0f s. Peak memory: %.0f MiB. CPU: %.0f%% of a core.\n",
 		longestGap(reads, b.large, began).Seconds(), used.peakMiB, 100*(used.cpu-s.cpu).Seconds()/time.Since(began).Seconds())
 	if err := s.scrape(ctx); err != nil {
@@ -68,16 +69,19 @@ func (s *session) scrape(ctx context.Context) error {
 	return err
 }
 
-func (s *session) probe(ctx context.Context) (pulls, pushes []time.Duration, err error) {
+// latencies all begin before the change is sent. creations show how busy the API server itself is.
+type latencies struct{ pulls, pushes, creations []time.Duration }
+
+func (s *session) probe(ctx context.Context) (timed latencies, err error) {
 	arrived := make(chan time.Time, probes+1)
 	s.vault.onWrite(func(string) { arrived <- time.Now() })
 	defer s.vault.onWrite(nil)
 	source := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: tenant(0), Name: pushedKey}, StringData: map[string]string{"token": "first"}}
 	if err := s.create(ctx, source, pushSecretOf(source)); err != nil {
-		return nil, nil, err
+		return timed, err
 	}
 	if _, err := await(ctx, arrived); err != nil {
-		return nil, nil, err
+		return timed, err
 	}
 	tick := time.NewTicker(probeEvery / 2)
 	defer tick.Stop()
@@ -86,25 +90,26 @@ func (s *session) probe(ctx context.Context) (pulls, pushes []time.Duration, err
 		key := keyName(i % s.objects)
 		es, began := s.externalSecret(tenant(i), latePrefix+key, key), time.Now()
 		if err := s.create(ctx, es); err != nil {
-			return nil, nil, err
+			return timed, err
 		}
+		timed.creations = append(timed.creations, time.Since(began))
 		if err := s.ready.waitForAll(ctx, s.objects+i+1); err != nil {
-			return nil, nil, err
+			return timed, err
 		}
-		pulls = append(pulls, time.Since(began))
+		timed.pulls = append(timed.pulls, time.Since(began))
 
 		<-tick.C
 		source.StringData, began = map[string]string{"token": fmt.Sprint(i)}, time.Now()
 		if err := s.client.Update(ctx, source); err != nil {
-			return nil, nil, err
+			return timed, err
 		}
 		at, err := await(ctx, arrived)
 		if err != nil {
-			return nil, nil, err
+			return timed, err
 		}
-		pushes = append(pushes, at.Sub(began))
+		timed.pushes = append(timed.pushes, at.Sub(began))
 	}
-	return pulls, pushes, nil
+	return timed, nil
 }
 
 func await(ctx context.Context, arrived <-chan time.Time) (time.Time, error) {

@@ -26,9 +26,9 @@ const (
 	quietFor = time.Minute
 	// In a large fleet those writes would be most of the API server's load. Beyond this
 	// rate they are left out, until refreshTime is staleAfter old.
-	stampsPerSecond = 50
-	stampBurst      = 250
-	staleAfter      = 5 * time.Minute
+	stampsPerSecond = 20
+	stampBurst      = 20
+	staleAfter      = 10 * time.Minute
 
 	maxJitter = time.Minute
 	// Changed inputs cause a burst of syncs at once and then two a second, so
