@@ -33,7 +33,13 @@ var trials = []trial{
 	{"Bytes in a reply", 1_500_000, 16<<20 + 1, 5, func(ctx context.Context, s *session, spec *esv1.ExternalSecretSpec, size int) error {
 		key := fmt.Sprint("large-", size)
 		spec.Data = []esv1.ExternalSecretData{{SecretKey: "k", RemoteRef: esv1.RemoteRef{Key: key, Property: "wanted"}}}
-		_, err := s.vault.Client.KVv2("secret").Put(ctx, key, map[string]any{"wanted": "x", "filler": strings.Repeat("x", size)})
+		// Vault takes no string over 1 MiB.
+		const part = 500_000
+		data := map[string]any{"wanted": "x"}
+		for at := 0; at < size; at += part {
+			data[fmt.Sprint("filler-", at)] = strings.Repeat("x", min(part, size-at))
+		}
+		_, err := s.vault.Client.KVv2("secret").Put(ctx, key, data)
 		return err
 	}},
 	{"Matches of a `find`", 1_000, 10_001, 1, func(ctx context.Context, s *session, spec *esv1.ExternalSecretSpec, size int) error {
