@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"regexp"
+	"sync"
 
 	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
 	"github.com/keyferry/keyferry/internal/fault"
@@ -16,6 +17,8 @@ const (
 	listedPerMatch = 100
 	// maxFoundBytes is how much it may read.
 	maxFoundBytes = 4 * driver.MaxReplyBytes
+	// readsAtOnce lets the largest find end within a sync's deadline when the store is far away.
+	readsAtOnce = 8
 )
 
 // Found is the result of a find.
@@ -52,6 +55,9 @@ func (r *Reader) Find(ctx context.Context, find esv1.Find) (Found, error) {
 	found := Found{Values: make(map[string][]byte, len(matches)), ConvertsFirst: described.traits.Find.ConvertsFirst}
 	size := 0
 	for i, match := range matches {
+		if i%readsAtOnce == 0 {
+			r.readTogether(ctx, described, wanted[i:min(i+readsAtOnce, len(wanted))])
+		}
 		whole, err := r.Value(ctx, wanted[i])
 		if fault.IsMissing(err) || fault.Is(err, fault.Disabled) {
 			continue
@@ -65,6 +71,33 @@ func (r *Reader) Find(ctx context.Context, find esv1.Find) (Found, error) {
 		found.Values[match.Name] = whole
 	}
 	return found, nil
+}
+
+// readTogether reads those of a few keys that have not been read, all at once.
+func (r *Reader) readTogether(ctx context.Context, described *login, refs []esv1.RemoteRef) {
+	var group sync.WaitGroup
+	pending := map[readKey]*outcome{}
+	for _, ref := range refs {
+		key, err := keyOf(described, ref)
+		if _, seen := r.seen[key]; err != nil || seen || pending[key] != nil {
+			continue
+		}
+		read := &outcome{}
+		pending[key] = read
+		group.Go(func() {
+			read.err = fault.Guard(func() (err error) {
+				read.result, err = r.fetch(ctx, described, ref.Key, key)
+				return err
+			})
+		})
+	}
+	group.Wait()
+	for key, read := range pending {
+		// What the store had no room for is read again, in its turn.
+		if !fault.Is(read.err, fault.Throttled) {
+			r.seen[key] = *read
+		}
+	}
 }
 
 func (s *Store) foundTooMuch() error {
