@@ -7,6 +7,7 @@ import (
 	"log"
 	"os"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -106,10 +107,13 @@ func open(t *testing.T, service esv1.AWSService, edits ...func(*esv1.AWSProvider
 		edit(spec.Provider.AWS)
 	}
 	f := fixture{T: t, service: service, key: newKey(), counted: &[]string{}}
+	var counting sync.Mutex
 	pool := store.NewPool(store.Options{
 		Providers: []driver.Provider{aws.Provider()},
 		Cluster:   cluster,
 		Calls: func(provider, call string, err error) {
+			counting.Lock()
+			defer counting.Unlock()
 			*f.counted = append(*f.counted, fmt.Sprint(provider, " ", call, " ", err == nil))
 		},
 	})
