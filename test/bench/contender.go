@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -63,6 +62,8 @@ type result struct {
 	name    string
 	objects int
 	elapsed time.Duration
+	// slowest is the longest time of all the starts that were made, if there were several.
+	slowest time.Duration
 	usage
 	vaultCalls, apiCalls int
 }
@@ -162,23 +163,29 @@ func (s *stage) floor(ctx context.Context, objects []esv1.ExternalSecret) error 
 	})
 }
 
-// race starts each contender on fresh stages, in turns, and returns each one's median start.
-func (b *bench) race(ctx context.Context, load workload, contenders ...contender) ([]result, error) {
-	all := make([][]result, len(contenders))
-	for range b.runs {
-		for i, who := range contenders {
-			s, err := b.launch(ctx, who, load)
+// entry is a contender with its workload.
+type entry struct {
+	contender
+	load workload
+}
+
+// race starts each entry on fresh stages, in turns. It returns each one's fastest
+// start, since whatever else the machine does can only add time.
+func (b *bench) race(ctx context.Context, entries ...entry) ([]result, error) {
+	best := make([]result, len(entries))
+	for run := range b.runs {
+		for i, each := range entries {
+			s, err := b.launch(ctx, each.contender, each.load)
 			if err != nil {
 				return nil, err
 			}
 			s.close()
-			all[i] = append(all[i], s.result)
+			slowest := max(best[i].slowest, s.elapsed)
+			if run == 0 || s.elapsed < best[i].elapsed {
+				best[i] = s.result
+			}
+			best[i].slowest = slowest
 		}
 	}
-	medians := make([]result, len(contenders))
-	for i, results := range all {
-		slices.SortFunc(results, func(a, b result) int { return cmp.Compare(a.elapsed, b.elapsed) })
-		medians[i] = results[len(results)/2]
-	}
-	return medians, nil
+	return best, nil
 }

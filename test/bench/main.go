@@ -55,7 +55,7 @@ func main() {
 	var s settings
 	flag.IntVar(&s.objects, "n", 1000, "ExternalSecrets in the usual workload")
 	flag.IntVar(&s.large, "fleet", 10_000, "ExternalSecrets in the fleet scenario")
-	flag.IntVar(&s.runs, "runs", 1, "starts of each contender; the one with the median time is shown")
+	flag.IntVar(&s.runs, "runs", 1, "starts of each contender; the fastest is shown")
 	flag.StringVar(&s.binary, "binary", "", "the keyferry binary; the default is to build it")
 	flag.StringVar(&s.args, "args", "", "flags for keyferry run")
 	flag.StringVar(&s.esoBinary, "eso-binary", "", "an External Secrets Operator binary to run beside it")

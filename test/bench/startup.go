@@ -15,7 +15,7 @@ func (b *bench) usual() workload {
 }
 
 func startup(ctx context.Context, b *bench) error {
-	contenders := []contender{{name: "floor", crds: b.keyferry.crds}, b.keyferry}
+	entries := []entry{{contender{name: "floor", crds: b.keyferry.crds}, b.usual()}, {b.keyferry, b.usual()}}
 	var untuned contender
 	if b.esoBinary != "" {
 		crds, err := os.ReadFile(b.esoCRDs)
@@ -23,10 +23,10 @@ func startup(ctx context.Context, b *bench) error {
 			return err
 		}
 		untuned = contender{name: "ESO", binary: b.esoBinary, crds: crds}
-		contenders = append(contenders, contender{name: "ESO tuned", binary: b.esoBinary, crds: crds,
-			args: []string{"--concurrent=16", "--client-qps=2000", "--client-burst=4000", "--enable-vault-token-cache"}})
+		tuning := []string{"--concurrent=16", "--client-qps=2000", "--client-burst=4000", "--enable-vault-token-cache"}
+		entries = append(entries, entry{contender{name: "ESO tuned", binary: b.esoBinary, crds: crds, args: tuning}, b.usual()})
 	}
-	results, err := b.race(ctx, b.usual(), contenders...)
+	results, err := b.race(ctx, entries...)
 	if err != nil {
 		return err
 	}
@@ -100,7 +100,7 @@ func (b *bench) needBaseline(ctx context.Context) error {
 	if b.baseline != nil {
 		return nil
 	}
-	results, err := b.race(ctx, b.usual(), b.keyferry)
+	results, err := b.race(ctx, entry{b.keyferry, b.usual()})
 	if err == nil {
 		b.baseline = &results[0]
 	}
@@ -108,28 +108,27 @@ func (b *bench) needBaseline(ctx context.Context) error {
 }
 
 func unrelated(ctx context.Context, b *bench) error {
-	if err := b.needBaseline(ctx); err != nil {
-		return err
-	}
-	load := b.usual()
-	load.unrelated *= 10
-	results, err := b.race(ctx, load, b.keyferry)
+	usual, crowded := entry{b.keyferry, b.usual()}, entry{b.keyferry, b.usual()}
+	crowded.load.unrelated *= 10
+	usual.name, crowded.name = fmt.Sprint(usual.load.unrelated), fmt.Sprint(crowded.load.unrelated)
+	results, err := b.race(ctx, usual, crowded)
 	if err != nil {
 		return err
 	}
-	printResults(fmt.Sprintf("Start beside %d unrelated Secrets", load.unrelated), results...)
-	fmt.Printf("Against %d unrelated Secrets: time %.2f%s\n", usualUnrelated, results[0].elapsed.Seconds()/b.baseline.elapsed.Seconds(), memoryRatio(results[0], *b.baseline))
+	printResults("Start beside this many unrelated Secrets", results...)
+	fmt.Printf("Ten times as many: time %.2f%s\n", results[1].elapsed.Seconds()/results[0].elapsed.Seconds(), memoryRatio(results[1], results[0]))
 	return nil
 }
 
 func printResults(title string, results ...result) {
-	fmt.Printf("\n## %s\n\n| | Time to all Ready | CPU | Peak memory | Vault calls each | API calls each |\n|---|---|---|---|---|---|\n", title)
+	fmt.Printf("\n## %s\n\n| | Time to all Ready | Slowest start | CPU | Peak memory | Vault calls each | API calls each |\n|---|---|---|---|---|---|---|\n", title)
 	for _, r := range results {
 		cost := "| |"
 		if r.peakMiB > 0 {
 			cost = fmt.Sprintf("| %.1f s | %.0f MiB", r.cpu.Seconds(), r.peakMiB)
 		}
-		fmt.Printf("| %s | %.1f s %s | %.2f | %.2f |\n", r.name, r.elapsed.Seconds(), cost, float64(r.vaultCalls)/float64(r.objects), float64(r.apiCalls)/float64(r.objects))
+		fmt.Printf("| %s | %.1f s | %.1f s %s | %.2f | %.2f |\n", r.name, r.elapsed.Seconds(), max(r.elapsed, r.slowest).Seconds(), cost,
+			float64(r.vaultCalls)/float64(r.objects), float64(r.apiCalls)/float64(r.objects))
 	}
 	fmt.Println()
 }
