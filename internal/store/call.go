@@ -14,6 +14,7 @@ const (
 	CallTimeout = 30 * time.Second
 	// longFactor stretches it for work that takes many calls: a listing, or a push that must recover a secret.
 	longFactor = 4
+	lingerFor  = 2 * time.Second
 
 	defaultRetries   = 2
 	defaultRetryWait = 200 * time.Millisecond
@@ -162,4 +163,19 @@ func sleep(ctx context.Context, wait time.Duration) error {
 	case <-ctx.Done():
 		return fault.From(ctx.Err())
 	}
+}
+
+// lingering returns a context for a write, which outlives a cancellation by a moment. A write that
+// is cut off may still land, and then after the clean-up that was the reason for cancelling it.
+func lingering(ctx context.Context) (context.Context, func()) {
+	deadline, bounded := ctx.Deadline()
+	if !bounded || ctx.Err() != nil {
+		return ctx, func() {}
+	}
+	late, cancel := context.WithDeadline(context.WithoutCancel(ctx), deadline)
+	stop := context.AfterFunc(ctx, func() {
+		_ = sleep(late, lingerFor)
+		cancel()
+	})
+	return late, func() { stop(); cancel() }
 }

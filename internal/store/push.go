@@ -115,6 +115,8 @@ func (s *Store) write(ctx context.Context, current *login, at site, remote drive
 	}
 	seen := remote.Observation()
 	if plan.Writes {
+		ctx, done := lingering(ctx)
+		defer done()
 		written, err := remote.Put(ctx, plan.after)
 		if written.Identity != "" {
 			seen.Identity = written.Identity

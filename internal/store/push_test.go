@@ -2,8 +2,10 @@ package store_test
 
 import (
 	"context"
+	"fmt"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/keyferry/keyferry/internal/fault"
 	"github.com/keyferry/keyferry/internal/store"
@@ -92,5 +94,28 @@ func TestARemovalThroughAnotherURLWaitsForAPush(t *testing.T) {
 		f.ok(<-removed)
 		f.holds("new")
 		f.called("delete", 0)
+	})
+}
+
+// Were it cut off, it could land after the clean-up has looked.
+func TestACancelledPushAwaitsItsWriteForAMoment(t *testing.T) {
+	inBubble(t, func(f *fixture) {
+		for _, answers := range []bool{true, false} {
+			release := f.hold("put", "first")
+			ctx, cancel := context.WithCancel(f.Context())
+			pushed := start(func() error {
+				_, err := f.store.Push(ctx, change("", fmt.Sprint(answers)))
+				return err
+			})
+			cancel()
+			cancelled := time.Now()
+			if time.Sleep(time.Second); answers {
+				release()
+			}
+			if err := <-pushed; (err == nil) != answers || time.Since(cancelled) > 3*time.Second {
+				f.Errorf("an answer: %t; it ended after %v with %v", answers, time.Since(cancelled), err)
+			}
+		}
+		f.holds("true")
 	})
 }

@@ -67,6 +67,8 @@ func (s *Store) send(ctx context.Context, current *login, sender driver.Sender, 
 		return plan, err
 	}
 	s.sent.forget(at.address)
+	ctx, done := lingering(ctx)
+	defer done()
 	for _, message := range messages {
 		if err := sender.Send(ctx, message); err != nil {
 			return plan, err

@@ -45,7 +45,7 @@ func (r *reconciler) reconcile(ctx context.Context, item queue.Item) time.Durati
 	}
 	normalize.PushSecretSpec(&ps.Spec)
 	draft := r.statuses.Begin(ps, &ps.Status)
-	run := r.newRun(ps, draft.Save)
+	run := r.newRun(ps, draft.Record)
 	run.destinations, run.unresolved = r.followStores(ctx, ps, inputs)
 	r.followSources(ps, inputs)
 	run.generated = r.generators.Follow(ctx, consumer(ps), inputs)

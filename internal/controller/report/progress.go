@@ -112,7 +112,10 @@ func (p *Progress) State() schedule.State {
 		state.LastSync = last.began
 	}
 	state.RestUntil = last.paidUntil.Add(-syncBurst * syncCost)
-	state.InputsChanged = state.InputsChanged || p.Notified.After(state.LastSync)
+	// A spec that was edited and changed back may have been acted on by a run that never reported.
+	observed := p.status.ObservedGeneration
+	takenBack := observed > 0 && p.object.GetGeneration() > observed+1
+	state.InputsChanged = state.InputsChanged || takenBack || p.Notified.After(state.LastSync)
 	return state
 }
 

@@ -40,3 +40,19 @@ func TestRefreshTimeAloneGivesWayUnderLoad(t *testing.T) {
 		}
 	})
 }
+
+// The operator may have acted on the spec in between, and died before it said so.
+func TestAnEditThatWasTakenBackIsSynced(t *testing.T) {
+	es := &esv1.ExternalSecret{ObjectMeta: metav1.ObjectMeta{Generation: 1}}
+	es.Status.Conditions = []esv1.Condition{{Type: esv1.ConditionReady, Status: "True"}}
+	track := func() *Progress {
+		return Track(&Clock{}, es, &es.Spec, &es.Status.SyncStatus, schedule.Policy{Interval: time.Hour, FollowsEdits: true}, "")
+	}
+	Attempted(es, &es.Status.SyncStatus, nil)
+	track().Synced(time.Now(), func() bool { return true })
+	for generation, want := range map[int64]schedule.Cause{1: "", 2: "", 3: schedule.InputsChanged} {
+		if es.Generation = generation; track().Due() != want {
+			t.Errorf("at generation %d with the same spec, %q is due, want %q", generation, track().Due(), want)
+		}
+	}
+}

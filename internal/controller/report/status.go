@@ -8,7 +8,6 @@ import (
 	"time"
 
 	apiequality "k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -123,6 +122,20 @@ func (d *Draft[S, P]) Changed() bool {
 
 // Save writes the status if it has changed. An object that is gone is no error.
 func (d *Draft[S, P]) Save(ctx context.Context) error {
+	return unsaved(client.IgnoreNotFound(d.save(ctx)))
+}
+
+// Record is Save for what is about to be done. It fails if the object is gone, since then nobody would undo it.
+func (d *Draft[S, P]) Record(ctx context.Context) error { return unsaved(d.save(ctx)) }
+
+func unsaved(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fault.Wrap(fault.FromKubernetes(err), "writing the status")
+}
+
+func (d *Draft[S, P]) save(ctx context.Context) error {
 	if !d.Changed() {
 		return nil
 	}
@@ -139,10 +152,7 @@ func (d *Draft[S, P]) Save(ctx context.Context) error {
 		d.statuses.latest = map[types.NamespacedName]remembered[S]{}
 	}
 	d.statuses.latest[client.ObjectKeyFromObject(d.object)] = latest
-	if err == nil || apierrors.IsNotFound(err) {
-		return nil
-	}
-	return fault.Wrap(fault.FromKubernetes(err), "writing the status")
+	return err
 }
 
 // write names no resourceVersion: what was done is true whatever has happened to the spec since.
