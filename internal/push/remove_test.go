@@ -170,3 +170,13 @@ func TestSelectedSourcesAreCleanedUpAgainstTheirUnion(t *testing.T) {
 		f.holds("b", "")
 	})
 }
+
+func TestAnEntryThatWasEditedAwayGetsNoGraceOnceTheSourceIsBack(t *testing.T) {
+	inBubble(t, func(f *fixture) {
+		p := f.pusher("a", to("old")).pushes("1")
+		p.edit(to("new")).missesSourceAfter(0)
+		f.holds("key", `{"old":"1"}`)
+		p.pushes("2")
+		f.holds("key", `{"new":"2"}`)
+	})
+}

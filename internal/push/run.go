@@ -116,9 +116,19 @@ func (r *Run) retire(ctx context.Context, wanted map[slot]bool, destinations []D
 		switch {
 		case wanted[slotOf(claim)], at >= 0 && destinations[at].Idle:
 			return stays
+		case hasSource && !r.couldWant(claim):
+			return goes
 		case at >= 0 && (!hasSource || claim.MissingSince != nil || (selector != nil && !r.Edited)):
 			return goesAfterGrace
 		}
 		return goes
+	})
+}
+
+// couldWant reports whether any source at all could make the spec ask for a claim's place.
+func (r *Run) couldWant(claim esv1alpha1.Claim) bool {
+	spec := &r.PushSecret.Spec
+	return len(spec.DataTo) > 0 || slices.ContainsFunc(spec.Data, func(entry esv1alpha1.PushSecretData) bool {
+		return entry.Match.RemoteRef == slotOf(claim).PushSecretRemoteRef
 	})
 }
