@@ -1,6 +1,7 @@
 package azurekv
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"maps"
@@ -191,6 +192,18 @@ func TestFindCrossesFullAndEmptyPages(t *testing.T) {
 		t.Fatalf("found %d, %v", len(found.Values), err)
 	}
 	f.Requests()
+	// A find reads its matches together, so the second waits here until the first is answered.
+	first, answered := context.WithCancel(t.Context())
+	defer answered()
+	f.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+		switch r.URL.Path {
+		case "/secrets/App-19/":
+			context.AfterFunc(r.Context(), answered)
+		case "/secrets/App-59/":
+			<-first.Done()
+		}
+		return false
+	})
 	found, err = f.reader().Find(t.Context(), esv1.Find{
 		Path: new("ignored"), Name: &esv1.FindName{Regexp: "^App-[^3]"}, Tags: map[string]string{"rest": "19"},
 	})
