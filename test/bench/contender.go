@@ -9,42 +9,46 @@ import (
 	"slices"
 	"time"
 
-	vaultapi "github.com/hashicorp/vault/api"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
-	"github.com/keyferry/keyferry/internal/marks"
 	"github.com/keyferry/keyferry/test/testenv"
 )
 
 // contender is an operator's binary or, with none, the floor.
 type contender struct {
 	name, binary string
-	args         []string
+	args, env    []string
 	crds         []byte
+	// beside, if set, is started at the same time.
+	beside *contender
 }
 
 type operator struct {
 	*testenv.Process
-	metricsAddr string
+	metricsAddr, liveAddr string
 }
 
-func (c contender) start(s *stage) (*operator, error) {
+func (c contender) start(s *stage, more ...string) (*operator, error) {
 	addrs, err := testenv.FreeAddrs(2)
 	if err != nil {
 		return nil, err
 	}
 	process, err := testenv.StartProcess(testenv.ProcessOptions{
 		Path: c.binary,
-		Args: slices.Concat(c.args, []string{"--metrics-addr", addrs[0], "--live-addr", addrs[1]}),
-		Env:  []string{"KUBECONFIG=" + s.Kubeconfig},
+		Args: slices.Concat(c.args, more, []string{"--metrics-addr", addrs[0], "--live-addr", addrs[1]}),
+		Env:  append([]string{"KUBECONFIG=" + s.Kubeconfig}, c.env...),
 	})
-	return &operator{Process: process, metricsAddr: addrs[0]}, err
+	if err != nil {
+		return nil, err
+	}
+	return &operator{Process: process, metricsAddr: addrs[0], liveAddr: addrs[1]}, nil
 }
 
 func (o *operator) metrics(ctx context.Context) (string, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+o.metricsAddr+"/metrics", http.NoBody)
+	return get(ctx, o.metricsAddr+"/metrics")
+}
+
+func get(ctx context.Context, address string) (string, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address, http.NoBody)
 	if err != nil {
 		return "", err
 	}
@@ -53,6 +57,9 @@ func (o *operator) metrics(ctx context.Context) (string, error) {
 		return "", err
 	}
 	defer func() { _ = reply.Body.Close() }()
+	if reply.StatusCode != http.StatusOK {
+		return "", fmt.Errorf("%s answers %s", address, reply.Status)
+	}
 	text, err := io.ReadAll(reply.Body)
 	return string(text), err
 }
@@ -65,6 +72,7 @@ type result struct {
 	// slowest is the longest time of all the starts that were made, if there were several.
 	slowest time.Duration
 	usage
+	servers              serverCPU
 	vaultCalls, apiCalls int
 }
 
@@ -72,15 +80,19 @@ type result struct {
 type session struct {
 	*stage
 	result
-	operator *operator
-	ready    *readiness
-	cancel   context.CancelFunc
+	operator, beside *operator
+	// late counts the ExternalSecrets that were added since.
+	late   int
+	ready  *readiness
+	cancel context.CancelFunc
 }
 
 func (s *session) close() {
 	s.cancel()
-	if s.operator != nil {
-		s.operator.Kill()
+	for _, running := range []*operator{s.operator, s.beside} {
+		if running != nil {
+			running.Kill()
+		}
 	}
 	s.Stop()
 }
@@ -92,14 +104,14 @@ func (b *bench) launch(ctx context.Context, who contender, load workload) (*sess
 	}
 	s := &session{stage: stage, result: result{name: who.name, objects: load.objects}}
 	ctx, s.cancel = context.WithCancel(ctx)
-	if err := s.measure(ctx, who); err != nil {
+	if err := s.measure(ctx, who, b.profiles); err != nil {
 		s.close()
 		return nil, fmt.Errorf("%s: %w", who.name, err)
 	}
 	return s, nil
 }
 
-func (s *session) measure(ctx context.Context, who contender) (err error) {
+func (s *session) measure(ctx context.Context, who contender, profiles string) (err error) {
 	var objects esv1.ExternalSecretList
 	if s.ready, err = s.watchReadiness(ctx); err == nil && who.binary == "" {
 		err = s.client.List(ctx, &objects)
@@ -108,12 +120,17 @@ func (s *session) measure(ctx context.Context, who contender) (err error) {
 	if err := errors.Join(err, countErr, awaitQuiet()); err != nil {
 		return err
 	}
+	profiled, err := s.profile(ctx, who, profiles)
+	usedBefore, usageErr := s.serverCPU()
+	if err := errors.Join(err, usageErr); err != nil {
+		return err
+	}
 	s.vault.take()
 	began := time.Now()
 	if who.binary == "" {
 		err = s.floor(ctx, objects.Items)
-	} else {
-		s.operator, err = who.start(s.stage)
+	} else if s.operator, err = who.start(s.stage, profiled.args...); err == nil && who.beside != nil {
+		s.beside, err = who.beside.start(s.stage)
 	}
 	if err == nil {
 		err = s.ready.waitForAll(ctx, s.objects)
@@ -124,52 +141,13 @@ func (s *session) measure(ctx context.Context, who contender) (err error) {
 	// Events and second runs that trail the last Ready count too.
 	time.Sleep(time.Second)
 	if s.operator != nil {
-		if s.usage, err = usageOf(s.operator.PID()); err != nil {
-			return err
-		}
+		s.usage, err = usageOf(s.operator.PID())
 	}
-	after, err := s.stage.apiCalls(ctx)
-	s.result.apiCalls = after.all - before.all
+	used, usageErr := s.serverCPU()
+	after, countErr := s.stage.apiCalls(ctx)
+	s.servers, s.result.apiCalls = used.since(usedBefore), after.all-before.all
 	s.vaultCalls, _ = s.vault.take()
-	return errors.Join(err, s.checkValues(ctx, s.objects))
-}
-
-// floor makes one read and the two writes that each object needs, and nothing else.
-func (s *stage) floor(ctx context.Context, objects []esv1.ExternalSecret) error {
-	vault, err := vaultapi.NewClient(
-		&vaultapi.Config{
-			Address: s.vault.proxy.URL, HttpClient: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}},
-		},
-	)
-	if err != nil {
-		return err
-	}
-	vault.SetToken(s.vault.RootToken)
-	return parallel(ctx, len(objects), func(ctx context.Context, i int) error {
-		es := &objects[i]
-		remote, err := vault.KVv2("secret").Get(ctx, es.Name)
-		if err != nil {
-			return err
-		}
-		secret := &corev1.Secret{StringData: map[string]string{}, ObjectMeta: metav1.ObjectMeta{
-			Namespace: es.Namespace, Name: es.Name, Labels: map[string]string{marks.ManagedLabel: "true"},
-			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(es, esv1.GroupVersion.WithKind("ExternalSecret"))},
-		}}
-		for name, text := range remote.Data {
-			secret.StringData[name] = fmt.Sprint(text)
-		}
-		if err := s.client.Create(ctx, secret); err != nil {
-			return err
-		}
-		es.Status.RefreshTime = metav1.Now()
-		es.Status.Conditions = []esv1.Condition{
-			{
-				Type: esv1.ConditionReady, Status: corev1.ConditionTrue, Reason: esv1.ReasonSecretSynced,
-				LastTransitionTime: metav1.Now(),
-			},
-		}
-		return s.client.Status().Update(ctx, es)
-	})
+	return errors.Join(err, usageErr, countErr, profiled.finish(), s.checkValues(ctx, s.objects))
 }
 
 // entry is a contender with its workload.

@@ -22,12 +22,14 @@ import (
 )
 
 type settings struct {
-	objects, large, runs int
-	binary, args         string
-	baselineBinary       string
-	esoBinary, esoCRDs   string
-	esoDefaults          bool
-	scenarios, chart     string
+	objects, large, huge, runs int
+	steady                     bool
+	profiles                   string
+	binary, args               string
+	baselineBinary             string
+	esoBinary, esoCRDs         string
+	esoDefaults                bool
+	scenarios, chart           string
 }
 
 type scenario struct {
@@ -39,8 +41,13 @@ var scenarios = []scenario{
 	{"startup", startup},
 	{"unrelated", alsoOnBaseline(unrelated)},
 	{"fanout", alsoOnBaseline(fanOut)},
+	{"templates", alsoOnBaseline(templates)},
+	{"pushes", alsoOnBaseline(pushes)},
+	{"classes", classes},
+	{"aws", alsoOnBaseline(awsRefreshes)},
 	{"fleet", alsoOnBaseline(fleet)},
 	{"limits", alsoOnBaseline(limits)},
+	{"huge", huge},
 }
 
 // bench is what the scenarios share.
@@ -59,6 +66,9 @@ func main() {
 	var s settings
 	flag.IntVar(&s.objects, "n", 1000, "ExternalSecrets in the usual workload")
 	flag.IntVar(&s.large, "fleet", 10_000, "ExternalSecrets in the fleet scenario")
+	flag.IntVar(&s.huge, "huge", 100_000, "ExternalSecrets in the huge scenario")
+	flag.BoolVar(&s.steady, "steady", true, "follow the fleet past the ten minutes after which refreshTime is written")
+	flag.StringVar(&s.profiles, "profiles", "", "a folder for the profiles of each start, which slows it a little")
 	flag.IntVar(&s.runs, "runs", 1, "starts of each contender; the fastest is shown")
 	flag.StringVar(&s.binary, "binary", "", "the keyferry binary; the default is to build it")
 	flag.StringVar(&s.args, "args", "", "flags for keyferry run")
@@ -66,7 +76,8 @@ func main() {
 	flag.StringVar(&s.esoBinary, "eso-binary", "", "an External Secrets Operator binary to run beside it")
 	flag.StringVar(&s.esoCRDs, "eso-crds", "", "the file with that operator's CRDs")
 	flag.BoolVar(&s.esoDefaults, "eso-defaults", true, "also run it with no tuning, which takes minutes")
-	flag.StringVar(&s.scenarios, "scenarios", "startup,unrelated,fanout,fleet,limits", "what to run")
+	flag.StringVar(&s.scenarios, "scenarios", "startup,unrelated,fanout,templates,pushes,classes,aws,fleet,limits",
+		"what to run; there is also huge, which takes half an hour and 16 GB")
 	flag.StringVar(&s.chart, "chart", "", "write the startup results to this SVG file")
 	flag.Parse()
 	log.SetLogger(logr.Discard())

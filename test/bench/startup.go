@@ -4,10 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"strings"
 	"time"
-
-	"github.com/keyferry/keyferry/test/testenv"
 )
 
 func (b *bench) usual() workload {
@@ -49,6 +46,7 @@ func startup(ctx context.Context, b *bench) error {
 		b.figures.addStart(baselineName, "Start", results[2])
 	}
 	printResults(fmt.Sprintf("Start with %d ExternalSecrets", b.objects), results...)
+	printShares(results...)
 	for _, other := range results {
 		if other.name != b.usualStart.name {
 			fmt.Printf("keyferry / %s: time %.2f%s\n", other.name, b.usualStart.elapsed.Seconds()/other.elapsed.Seconds(),
@@ -60,7 +58,7 @@ func startup(ctx context.Context, b *bench) error {
 			return err
 		}
 	}
-	return alsoOnBaseline(restart)(ctx, b)
+	return alsoOnBaseline(usualRestart)(ctx, b)
 }
 
 func memoryRatio(a, b result) string {
@@ -70,42 +68,13 @@ func memoryRatio(a, b result) string {
 	return fmt.Sprintf(", memory %.2f", a.peakMiB/b.peakMiB)
 }
 
-// restart counts what a second process does with a cluster that is up to date.
-func restart(ctx context.Context, b *bench) error {
+func usualRestart(ctx context.Context, b *bench) error {
 	s, err := b.launch(ctx, b.keyferry, b.usual())
 	if err != nil {
 		return err
 	}
 	defer s.close()
-	if err := s.operator.Stop(); err != nil {
-		return err
-	}
-	before, err := s.stage.apiCalls(ctx)
-	if err != nil {
-		return err
-	}
-	b.vault.take()
-	if s.operator, err = b.keyferry.start(s.stage); err != nil {
-		return err
-	}
-	err = testenv.Poll(ctx, func() error {
-		text, err := s.operator.metrics(ctx)
-		if seen := strings.Count(text, "\nexternalsecret_sync_calls_total{"); err == nil && seen < b.objects {
-			return fmt.Errorf("it has looked at %d objects", seen)
-		}
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	time.Sleep(2 * time.Second)
-	after, err := s.stage.apiCalls(ctx)
-	_, reads := b.vault.take()
-	b.note("Restart: writes to the API server", float64(after.writes-before.writes))
-	b.note("Restart: keys read", float64(len(reads)))
-	fmt.Printf("After a restart: %d writes to the API server, %d keys read from Vault\n", after.writes-before.writes,
-		len(reads))
-	return err
+	return b.restart(ctx, s)
 }
 
 // needUsualStart measures the usual start if the startup scenario has not.
@@ -135,15 +104,44 @@ func unrelated(ctx context.Context, b *bench) error {
 	return nil
 }
 
+func templates(ctx context.Context, b *bench) error {
+	return b.startInShape(ctx, templated, "templated ExternalSecrets")
+}
+
+func pushes(ctx context.Context, b *bench) error { return b.startInShape(ctx, pushed, "PushSecrets") }
+
+func (b *bench) startInShape(ctx context.Context, of shape, title string) error {
+	load := b.usual()
+	load.shape = of
+	results, err := b.race(ctx, entry{b.keyferry, load})
+	if err == nil {
+		b.figures.addStart(b.keyferry.name, "Start with "+title, results[0])
+		printResults(fmt.Sprintf("Start with %d %s", b.objects, title), results...)
+	}
+	return err
+}
+
+func printShares(results ...result) {
+	fmt.Print("| CPU, s | Operator | kube-apiserver | etcd | Vault | Benchmark |\n|---|---|---|---|---|---|\n")
+	for _, r := range results {
+		fmt.Printf("| %s | %.1f |", r.name, r.cpu.Seconds())
+		for _, used := range r.servers {
+			fmt.Printf(" %.1f |", used.Seconds())
+		}
+		fmt.Println()
+	}
+	fmt.Println()
+}
+
 func printResults(title string, results ...result) {
 	fmt.Printf(
-		"\n## %s\n\n| | Time to all Ready | Slowest start | CPU | Peak memory | Vault calls each | API calls each |\n"+
-			"|---|---|---|---|---|---|---|\n",
+		"\n## %s\n\n| | Time to all Ready | Slowest start | CPU | Peak memory | Less the binary | Vault calls each "+
+			"| API calls each |\n|---|---|---|---|---|---|---|---|\n",
 		title)
 	for _, r := range results {
-		cost := "| |"
+		cost := "| | |"
 		if r.peakMiB > 0 {
-			cost = fmt.Sprintf("| %.1f s | %.0f MiB", r.cpu.Seconds(), r.peakMiB)
+			cost = fmt.Sprintf("| %.1f s | %.0f MiB | %.0f MiB", r.cpu.Seconds(), r.peakMiB, r.ownMiB)
 		}
 		fmt.Printf("| %s | %.1f s | %.1f s %s | %.2f | %.2f |\n", r.name, r.elapsed.Seconds(),
 			max(r.elapsed, r.slowest).Seconds(), cost, float64(r.vaultCalls)/float64(r.objects),

@@ -97,7 +97,13 @@ func (b *backend) onWrite(written func(key string)) {
 func keyName(i int) string      { return fmt.Sprintf("app-%d", i) }
 func propertyName(p int) string { return fmt.Sprintf("p%d", p) }
 
-func valueOf(key, property string) string { return "value-of-" + property + "-in-" + key }
+func valuesOf(key string) map[string]string {
+	values := map[string]string{}
+	for p := range properties {
+		values[propertyName(p)] = "value-of-" + propertyName(p) + "-in-" + key
+	}
+	return values
+}
 
 // seed makes sure that the first n keys exist.
 func (b *backend) seed(ctx context.Context, n int) error {
@@ -105,8 +111,8 @@ func (b *backend) seed(ctx context.Context, n int) error {
 	b.seeded = max(from, n)
 	return parallel(ctx, n-from, func(ctx context.Context, i int) error {
 		key, data := keyName(from+i), map[string]any{}
-		for p := range properties {
-			data[propertyName(p)] = valueOf(key, propertyName(p))
+		for name, text := range valuesOf(key) {
+			data[name] = text
 		}
 		_, err := b.Client.KVv2("secret").Put(ctx, key, data)
 		return err

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -29,7 +30,23 @@ const (
 type workload struct {
 	objects, unrelated int
 	interval           time.Duration
+	shape              shape
+	// classOf, if set, gives the controller class of a tenant's store.
+	classOf func(tenant int) string
+	// onlyTenants, if set, spreads the objects over fewer tenants.
+	onlyTenants int
+	// prepare, if set, makes the objects in place of the usual ones.
+	prepare func(context.Context, *stage) error
 }
+
+// shape is what the objects of a workload do.
+type shape int
+
+const (
+	pulled shape = iota
+	templated
+	pushed
+)
 
 // stage is a fresh cluster that holds a workload and has never seen an operator.
 type stage struct {
@@ -69,8 +86,12 @@ func (s *stage) fill(ctx context.Context) (err error) {
 	}
 	err = parallel(ctx, tenants, func(ctx context.Context, i int) error {
 		at := metav1.ObjectMeta{Namespace: tenant(i), Name: storeName}
+		store := &esv1.SecretStore{ObjectMeta: at, Spec: s.storeSpec(nil)}
+		if s.classOf != nil {
+			store.Spec.Controller = s.classOf(i)
+		}
 		return s.create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: tenant(i)}},
-			&corev1.ServiceAccount{ObjectMeta: at}, &esv1.SecretStore{ObjectMeta: at, Spec: s.storeSpec(nil)})
+			&corev1.ServiceAccount{ObjectMeta: at}, store)
 	})
 	if err != nil {
 		return err
@@ -89,9 +110,33 @@ func (s *stage) fill(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if s.prepare != nil {
+		return s.prepare(ctx, s)
+	}
 	return parallel(ctx, s.objects, func(ctx context.Context, i int) error {
-		return s.create(ctx, s.externalSecret(tenant(i), keyName(i), keyName(i)))
+		namespace, key := tenant(i%cmp.Or(s.onlyTenants, tenants)), keyName(i)
+		if s.shape != pushed {
+			return s.create(ctx, s.externalSecret(namespace, key, key))
+		}
+		source := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: key}, StringData: valuesOf(key)}
+		return s.create(ctx, source, pushSecretOf(source, s.pushedKey(key)))
 	})
+}
+
+// pushedKey is new for each stage, so that each push creates its remote secret.
+func (s *stage) pushedKey(name string) string { return s.mount + "/" + name }
+
+func pushSecretOf(source *corev1.Secret, remoteKey string) *esv1alpha1.PushSecret {
+	return &esv1alpha1.PushSecret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: source.Namespace, Name: source.Name},
+		Spec: esv1alpha1.PushSecretSpec{
+			SecretStoreRefs: []esv1alpha1.PushSecretStoreRef{{Name: storeName}},
+			Selector:        esv1alpha1.PushSecretSelector{Secret: &esv1alpha1.PushSecretSecret{Name: source.Name}},
+			Data: []esv1alpha1.PushSecretData{
+				{Match: esv1alpha1.PushSecretMatch{RemoteRef: esv1alpha1.PushSecretRemoteRef{RemoteKey: remoteKey}}},
+			},
+		},
+	}
 }
 
 func (s *stage) create(ctx context.Context, objects ...client.Object) error {
@@ -130,11 +175,20 @@ func (s *stage) externalSecret(namespace, name, key string) *esv1.ExternalSecret
 			esv1.ExternalSecretData{SecretKey: propertyName(p), RemoteRef: esv1.RemoteRef{Key: key, Property: propertyName(p)}},
 		)
 	}
+	if s.shape == templated {
+		es.Spec.Target.Template = &esv1.Template{MergePolicy: "Merge", Data: map[string]string{
+			"url":         "postgres://{{ .p0 }}:{{ .p1 | urlquery }}@db:5432/{{ .p2 }}",
+			"config.json": `{{ dict "user" .p3 "token" (.p4 | b64enc) | toJson }}`,
+		}}
+	}
 	return es
 }
 
 // checkValues reads every target back. Each is named after its key.
 func (s *stage) checkValues(ctx context.Context, want int) error {
+	if s.shape == pushed {
+		return s.checkPushed(ctx)
+	}
 	var secrets corev1.SecretList
 	if err := s.client.List(ctx, &secrets, client.MatchingLabels{marks.ManagedLabel: "true"}); err != nil {
 		return err
@@ -143,11 +197,30 @@ func (s *stage) checkValues(ctx context.Context, want int) error {
 		return fmt.Errorf("there are %d targets, not %d", len(secrets.Items), want)
 	}
 	for _, secret := range secrets.Items {
-		for p := range properties {
-			if string(secret.Data[propertyName(p)]) != valueOf(strings.TrimPrefix(secret.Name, latePrefix), propertyName(p)) {
-				return fmt.Errorf("the Secret %s/%s has a wrong %s", secret.Namespace, secret.Name, propertyName(p))
+		values := valuesOf(strings.TrimPrefix(secret.Name, latePrefix))
+		if s.shape == templated {
+			values["url"] = "postgres://" + values["p0"] + ":" + values["p1"] + "@db:5432/" + values["p2"]
+		}
+		for name, text := range values {
+			if string(secret.Data[name]) != text {
+				return fmt.Errorf("the Secret %s/%s has a wrong %s", secret.Namespace, secret.Name, name)
 			}
 		}
 	}
 	return nil
+}
+
+func (s *stage) checkPushed(ctx context.Context) error {
+	return parallel(ctx, s.objects, func(ctx context.Context, i int) error {
+		remote, err := s.vault.Client.KVv2("secret").Get(ctx, s.pushedKey(keyName(i)))
+		if err != nil {
+			return err
+		}
+		for name, text := range valuesOf(keyName(i)) {
+			if remote.Data[name] != text {
+				return fmt.Errorf("the remote secret %s has a wrong %s", keyName(i), name)
+			}
+		}
+		return nil
+	})
 }

@@ -44,9 +44,9 @@ type Cluster struct {
 	// and CAData are what any other client needs too.
 	Config *rest.Config
 	// Kubeconfig is the path of a file that says the same as Config.
-	Kubeconfig string
-	Clientset  kubernetes.Interface
-	APIServer  *Process
+	Kubeconfig      string
+	Clientset       kubernetes.Interface
+	APIServer, Etcd *Process
 
 	dir       string
 	suffix    string   // of the tools' names
@@ -164,14 +164,14 @@ func (c *Cluster) startEtcd() (url string, err error) {
 	if err != nil {
 		return "", err
 	}
-	process, err := StartListening(2, func(addrs []string) ProcessOptions {
+	c.Etcd, err = StartListening(2, func(addrs []string) ProcessOptions {
 		url = "http://" + addrs[0]
 		peer := "http://" + addrs[1]
 		return ProcessOptions{
 			Path: path,
 			Env:  c.env,
 			Args: []string{
-				"--data-dir=" + c.path("etcd-"+portOf(addrs[0])), "--unsafe-no-fsync",
+				"--data-dir=" + c.path("etcd-"+portOf(addrs[0])), "--unsafe-no-fsync", "--quota-backend-bytes=8000000000",
 				"--listen-client-urls=" + url, "--advertise-client-urls=" + url,
 				"--listen-peer-urls=" + peer, "--initial-advertise-peer-urls=" + peer,
 				"--name=test", "--initial-cluster=test=" + peer,
@@ -189,7 +189,7 @@ func (c *Cluster) startEtcd() (url string, err error) {
 	if err != nil {
 		return "", err
 	}
-	c.processes = append(c.processes, process)
+	c.processes = append(c.processes, c.Etcd)
 	return url, nil
 }
 
