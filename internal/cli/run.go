@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"time"
@@ -24,7 +25,7 @@ const (
 	defaultClass = "default"
 	defaultLease = "external-secrets-controller"
 	// gcPercent trades a little processor time for memory: most of the heap is caches that live for good.
-	gcPercent = 70
+	gcPercent = 50
 )
 
 // runFlags are the flags of `keyferry run`. Those that External Secrets Operator has keep its names.
@@ -175,6 +176,10 @@ func (f *runFlags) run(command *cobra.Command, build Build) error {
 	}
 	if _, chosen := os.LookupEnv("GOGC"); !chosen {
 		debug.SetGCPercent(gcPercent)
+	}
+	if f.ProfileAddr == "" {
+		// Nobody could read the samples, and their table takes over a megabyte.
+		runtime.MemProfileRate = 0
 	}
 	// The container's limit becomes Go's, from which the budget follows. With no cgroups there is none.
 	if _, err := memlimit.Set(); err != nil {

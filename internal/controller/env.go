@@ -17,6 +17,7 @@ import (
 	"github.com/keyferry/keyferry/internal/budget"
 	"github.com/keyferry/keyferry/internal/controller/inventory"
 	"github.com/keyferry/keyferry/internal/controller/metrics"
+	"github.com/keyferry/keyferry/internal/controller/packed"
 	"github.com/keyferry/keyferry/internal/controller/queue"
 	"github.com/keyferry/keyferry/internal/controller/report"
 	"github.com/keyferry/keyferry/internal/fault"
@@ -60,6 +61,8 @@ type Env struct {
 	Manager manager.Manager
 	// Client reads our own kinds from the cache.
 	Client client.Client
+	// ExternalSecrets is the part of that cache which holds them.
+	ExternalSecrets *packed.Cache
 	// Live, Core and Cluster read from the API server.
 	Live       client.Reader
 	Core       corev1client.CoreV1Interface

@@ -13,6 +13,9 @@ const (
 	maxManagerLength = 63
 )
 
+// StatusManager is the field manager of all that the operator writes to its own kinds.
+const StatusManager = "keyferry"
+
 // FieldManager is the name under which an ExternalSecret writes its target.
 func FieldManager(name string) string {
 	if len(managerPrefix+name) > maxManagerLength {

@@ -25,6 +25,19 @@ const (
 	reviewsPerSecond = 20
 )
 
+type filterProvider = func(*rest.Config, *http.Client) (metricsserver.Filter, error)
+
+// serving puts a handler in place of the metrics server's own, behind the guard if there is one.
+func serving(handler http.Handler, guard filterProvider) filterProvider {
+	return func(config *rest.Config, client *http.Client) (metricsserver.Filter, error) {
+		if guard == nil {
+			return func(logr.Logger, http.Handler) (http.Handler, error) { return handler, nil }, nil
+		}
+		filter, err := guard(config, client)
+		return func(logger logr.Logger, _ http.Handler) (http.Handler, error) { return filter(logger, handler) }, err
+	}
+}
+
 // MetricsAuth is a filter that lets through only those whom the cluster allows to get the path.
 // controller-runtime has one too, but that would link in k8s.io/apiserver.
 func MetricsAuth(config *rest.Config, client *http.Client) (metricsserver.Filter, error) {

@@ -33,11 +33,13 @@ import (
 	"github.com/keyferry/keyferry/internal/controller/generatorstate"
 	"github.com/keyferry/keyferry/internal/controller/inventory"
 	"github.com/keyferry/keyferry/internal/controller/metrics"
+	"github.com/keyferry/keyferry/internal/controller/packed"
 	"github.com/keyferry/keyferry/internal/controller/pushsecret"
 	"github.com/keyferry/keyferry/internal/controller/queue"
 	"github.com/keyferry/keyferry/internal/controller/report"
 	"github.com/keyferry/keyferry/internal/controller/secretstore"
 	"github.com/keyferry/keyferry/internal/generator"
+	"github.com/keyferry/keyferry/internal/marks"
 	"github.com/keyferry/keyferry/internal/refs"
 	"github.com/keyferry/keyferry/internal/spec/decode"
 	"github.com/keyferry/keyferry/internal/store"
@@ -97,11 +99,13 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err != nil {
 		return err
 	}
+	series := metrics.New(ctrlmetrics.Registry, options.ExtendedMetricLabels)
+	options.Metrics.FilterProvider = serving(series, options.Metrics.FilterProvider)
 	mgr, err := newManager(config, options)
 	if err != nil {
 		return fmt.Errorf("could not start: %w", err)
 	}
-	env, err := newEnv(mgr, options)
+	env, err := newEnv(mgr, series, options)
 	if err != nil {
 		return err
 	}
@@ -159,6 +163,14 @@ func newManager(config *rest.Config, options Options) (manager.Manager, error) {
 	}
 	config = rest.CopyConfig(config)
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return persistentWatches{next} })
+	externalSecrets, err := packed.New(config, options.Namespaces)
+	if err != nil {
+		return nil, err
+	}
+	newCache := func(config *rest.Config, options cache.Options) (_ cache.Cache, err error) {
+		externalSecrets.Cache, err = cache.New(config, options)
+		return externalSecrets, err
+	}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		return decode.Transport{Next: next, Scheme: scheme, Groups: servedGroups}
 	})
@@ -176,7 +188,8 @@ func newManager(config *rest.Config, options Options) (manager.Manager, error) {
 	return manager.New(config, manager.Options{
 		Scheme:                  scheme,
 		Cache:                   caching,
-		Client:                  client.Options{FieldOwner: "keyferry"},
+		NewCache:                newCache,
+		Client:                  client.Options{FieldOwner: marks.StatusManager},
 		Metrics:                 options.Metrics,
 		HealthProbeBindAddress:  options.LiveAddr,
 		PprofBindAddress:        options.ProfileAddr,
@@ -193,7 +206,7 @@ func newManager(config *rest.Config, options Options) (manager.Manager, error) {
 	})
 }
 
-func newEnv(mgr manager.Manager, options Options) (*controller.Env, error) {
+func newEnv(mgr manager.Manager, series *metrics.Metrics, options Options) (*controller.Env, error) {
 	config := rest.CopyConfig(mgr.GetConfig())
 	config.ContentType = runtime.ContentTypeProtobuf
 	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
@@ -206,16 +219,17 @@ func newEnv(mgr manager.Manager, options Options) (*controller.Env, error) {
 		return nil, err
 	}
 	env := &controller.Env{
-		Settings: options.Settings,
-		Manager:  mgr,
-		Client:   mgr.GetClient(),
-		Live:     mgr.GetAPIReader(),
-		Core:     core,
-		Cluster:  refs.Live{Core: core, Config: config},
-		Hub:      &queue.Hub{},
-		Budget:   budget.ForLimit(debug.SetMemoryLimit(-1)),
-		Metrics:  metrics.New(ctrlmetrics.Registry, options.ExtendedMetricLabels),
-		Events:   report.NewBroadcaster(core, mgr.GetScheme()),
+		Settings:        options.Settings,
+		Manager:         mgr,
+		Client:          mgr.GetClient(),
+		ExternalSecrets: mgr.GetCache().(*packed.Cache),
+		Live:            mgr.GetAPIReader(),
+		Core:            core,
+		Cluster:         refs.Live{Core: core, Config: config},
+		Hub:             &queue.Hub{},
+		Budget:          budget.ForLimit(debug.SetMemoryLimit(-1)),
+		Metrics:         series,
+		Events:          report.NewBroadcaster(core, mgr.GetScheme()),
 	}
 	env.Inventory = inventory.New(core, meta, options.Namespaces, env.Hub.Changed)
 	warnings := newIdentityWarnings(env.Events.Events("keyferry").Warning)

@@ -45,10 +45,19 @@ func StoreOf(es *esv1.ExternalSecret, source *esv1.SourceRef) store.ID {
 
 // Stores lists the stores that an ExternalSecret reads.
 func Stores(es *esv1.ExternalSecret) (ids []store.ID) {
-	for _, each := range Entries(es) {
-		if each.reads() && each.Store.Name != "" && !slices.Contains(ids, each.Store) {
-			ids = append(ids, each.Store)
+	add := func(source *esv1.SourceRef) {
+		if id := StoreOf(es, source); id.Name != "" && !slices.Contains(ids, id) {
+			ids = append(ids, id)
 		}
+	}
+	// This runs several times for each sync, so it does without Entries.
+	for i := range es.Spec.DataFrom {
+		if item := &es.Spec.DataFrom[i]; item.Extract != nil || item.Find != nil {
+			add(item.SourceRef)
+		}
+	}
+	for i := range es.Spec.Data {
+		add(es.Spec.Data[i].SourceRef)
 	}
 	return ids
 }

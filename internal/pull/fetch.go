@@ -24,6 +24,8 @@ type Sources struct {
 	Generate func(ctx context.Context, entry esv1.ExternalSecretDataFrom) (map[string][]byte, error)
 	// Since is when the reason for this sync arose. No older read is used.
 	Since time.Time
+	// Unhurried says that the reason is a timer, so that the reads may wait a moment to share a call.
+	Unhurried bool
 	// ScopeMayHaveChanged says that something else than the ExternalSecret has changed since its last good sync.
 	ScopeMayHaveChanged bool
 }
@@ -136,6 +138,9 @@ func (f fetcher) reader(ctx context.Context, id store.ID) (*store.Reader, error)
 			return nil, fault.About(err, id.Object())
 		}
 		reader := opened.Reader(f.Since)
+		if f.Unhurried {
+			reader.ShareBatches()
+		}
 		if f.hold.covers(id) {
 			if err := reader.Pin(ctx, f.hold.pins(f.entries, id)); err != nil {
 				return nil, fault.About(err, id.Object())

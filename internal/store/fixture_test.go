@@ -35,9 +35,11 @@ type fixture struct {
 	outdated func(store.Definition) bool
 }
 
-func inBubble(t *testing.T, test func(*fixture)) {
+func inBubble(t *testing.T, test func(*fixture)) { inBubbleOn(t, &memory.Service{}, test) }
+
+func inBubbleOn(t *testing.T, service *memory.Service, test func(*fixture)) {
 	synctest.Test(t, func(t *testing.T) {
-		f := &fixture{T: t, Service: &memory.Service{}}
+		f := &fixture{T: t, Service: service}
 		provider := f.Provider()
 		open := provider.Open
 		provider.Open = func(ctx context.Context, config driver.Config) (driver.Driver, error) {

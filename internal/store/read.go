@@ -21,6 +21,8 @@ type Reader struct {
 	seen  map[readKey]outcome
 	held  []Held
 	pins  Pins
+	// unhurried says that nobody waits for this sync.
+	unhurried bool
 
 	described  *login
 	loginError error
@@ -202,51 +204,6 @@ func (r *Reader) fetch(ctx context.Context, described *login, wanted request) (d
 		tooMuch = cmp.Or(budget.Keep(ctx, found.Size()), budget.Charge(ctx, 0))
 	}
 	return found, cmp.Or(err, tooMuch)
-}
-
-// Prefetch reads several keys in fewer calls where the provider can. Whatever it
-// does not get is read, and any failure reported, when it is asked for.
-func (r *Reader) Prefetch(ctx context.Context, refs []esv1.RemoteRef) {
-	if len(refs) < 2 {
-		return
-	}
-	described, err := r.describe(ctx)
-	if err != nil {
-		return
-	}
-	if _, ok := described.driver.(driver.BatchReader); !ok {
-		return
-	}
-	wanted := map[readKey]bool{}
-	var keys []string
-	for _, ref := range refs {
-		single, err := r.requestFor(described, r.selectionOf(described, ref, false))
-		key := single.key
-		if _, seen := r.seen[key]; err == nil && !seen && !wanted[key] && key == (readKey{name: key.name}) {
-			wanted[key] = true
-			keys = append(keys, ref.Key)
-		}
-	}
-	if len(keys) > 1 {
-		r.batch(ctx, keys)
-	}
-}
-
-func (r *Reader) batch(ctx context.Context, keys []string) {
-	how := call{key: "batch from " + keys[0], long: true}
-	_ = r.store.attempt(ctx, how, func(ctx context.Context, current *login) error {
-		reader, ok := current.driver.(driver.BatchReader)
-		if !ok {
-			return nil
-		}
-		found, err := reader.GetMany(ctx, keys)
-		for key, secret := range found {
-			if budget.Keep(ctx, secret.Value.Size()) == nil {
-				r.remember(current, key, secret)
-			}
-		}
-		return err
-	})
 }
 
 // remember keeps a secret that came along with another call, unless that key was already read.

@@ -53,6 +53,7 @@ type login struct {
 	credentials string
 	users       sync.WaitGroup
 	reads       sharedReads
+	batches     sharedBatches
 	// alive ends when the login is retired.
 	alive context.Context
 	die   context.CancelFunc

@@ -104,6 +104,14 @@ func run(s settings) (err error) {
 			return err
 		}
 	}
+	folder, err := os.MkdirTemp("", "keyferry-bench-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(folder)
+	if err := copyBinaries(folder, &s.binary, &s.baselineBinary, &s.esoBinary); err != nil {
+		return err
+	}
 	defer hermetic.Apply()()
 	b := &bench{
 		settings: s,

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -63,6 +65,22 @@ func usageOf(pid int) (usage, error) {
 	kiB, _ := strconv.ParseFloat(string(peak[1]), 64)
 	ownKiB, _ := strconv.ParseFloat(string(peak[2]), 64)
 	return usage{cpu: time.Duration(user+system) * tick, peakMiB: kiB / 1024, ownMiB: ownKiB / 1024}, nil
+}
+
+// copyBinaries points each path at a copy. The kernel may cache the linker's own output in huge pages, which
+// count as resident as a whole: that adds up to 35 MiB to a binary that no user runs in that state.
+func copyBinaries(folder string, paths ...*string) error {
+	for i, path := range paths {
+		if *path == "" {
+			continue
+		}
+		copied := filepath.Join(folder, fmt.Sprint(i, "-", filepath.Base(*path)))
+		if output, err := exec.Command("cp", *path, copied).CombinedOutput(); err != nil {
+			return fmt.Errorf("%w: %s", err, output)
+		}
+		*path = copied
+	}
+	return nil
 }
 
 // serverCPU is what the API server, etcd, Vault and the benchmark itself have used.

@@ -169,6 +169,7 @@ type ManifestReference struct {
 }
 
 // ExternalSecretStatus is the outcome of the last sync.
+// +structType=atomic
 type ExternalSecretStatus struct {
 	SyncStatus `json:",inline"`
 

@@ -14,7 +14,7 @@
   verbs: [get, list, watch, patch]
 - apiGroups: [{{ .group | default "external-secrets.io" }}]
   resources: [{{ .resource }}/status]
-  verbs: [patch]
+  verbs: [patch{{ if eq .resource "externalsecrets" }}, update{{ end }}]
 {{- if and .owns .root.Values.openshiftFinalizers }}
 - apiGroups: [external-secrets.io]
   resources: [{{ .resource }}/finalizers]

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"net"
 	"net/http"
-	"regexp"
 	"strings"
 
 	"github.com/aws/smithy-go"
@@ -12,11 +11,12 @@ import (
 
 	"github.com/keyferry/keyferry/internal/fault"
 	"github.com/keyferry/keyferry/internal/httpapi"
+	"github.com/keyferry/keyferry/internal/store/driver"
 )
 
 var (
 	// unreachableIssuer is how STS says, under the code of a bad token, that it could not fetch the issuer's keys.
-	unreachableIssuer    = regexp.MustCompile(`(?i)retrieve verification key|could not be reached|timed? ?out`)
+	unreachableIssuer    = driver.Pattern(`(?i)retrieve verification key|could not be reached|timed? ?out`)
 	errUnreachableIssuer = fault.New(fault.Unavailable, "AWS cannot reach the cluster's OIDC provider")
 )
 
@@ -88,7 +88,7 @@ func byCode(err error) *fault.Error {
 		return fault.New(fault.Unauthenticated, "AWS refused the request's signature").
 			Remedy("check the secret access key and the node's clock")
 	case "InvalidIdentityToken", "IDPRejectedClaim":
-		if unreachableIssuer.MatchString(err.Error()) {
+		if unreachableIssuer().MatchString(err.Error()) {
 			return errUnreachableIssuer
 		}
 		return fault.New(fault.Unauthenticated, "AWS refused the ServiceAccount token").

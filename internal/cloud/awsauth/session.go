@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"regexp"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
@@ -131,11 +130,11 @@ func (e Endpoint) URL() *string {
 
 // A region becomes a label of a host name. Any label would not do: under amazonaws.com
 // there are hosts that customers control, such as those of S3 buckets.
-var regionShape = regexp.MustCompile(`^((fips-)?[a-z]{2,4}(-[a-z]{2,12}){1,3}-[0-9]{1,2}(-fips)?|aws-global)$`)
+var regionShape = driver.Pattern(`^((fips-)?[a-z]{2,4}(-[a-z]{2,12}){1,3}-[0-9]{1,2}(-fips)?|aws-global)$`)
 
 // CheckRegion refuses what cannot be a region. Empty stands for the operator's own.
 func CheckRegion(region string) error {
-	if region == "" || regionShape.MatchString(region) {
+	if region == "" || regionShape().MatchString(region) {
 		return nil
 	}
 	return fault.New(fault.Invalid, "%.64q is not an AWS region", region).Remedy("write one such as eu-central-1")

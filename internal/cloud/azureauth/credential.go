@@ -6,7 +6,6 @@ import (
 	"crypto/rsa"
 	"crypto/x509"
 	"net/http"
-	"regexp"
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
@@ -57,7 +56,7 @@ type Login struct {
 // Application is an Entra application in its tenant.
 type Application struct{ TenantID, ClientID string }
 
-var tenantPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9.-]*$`)
+var tenantPattern = driver.Pattern(`^[A-Za-z0-9][A-Za-z0-9.-]*$`)
 
 // ClientSecret signs in as a service principal with a secret.
 func (l Login) ClientSecret(app Application, secret string) (*Credential, error) {
@@ -126,7 +125,7 @@ func (l Login) managed(id azidentity.ManagedIDKind) (*Credential, error) {
 func (l Login) application(
 	app Application, build func(azcore.ClientOptions) (azcore.TokenCredential, error),
 ) (*Credential, error) {
-	if !tenantPattern.MatchString(app.TenantID) {
+	if !tenantPattern().MatchString(app.TenantID) {
 		return nil, fault.New(fault.Invalid, "the tenant ID is missing or malformed").
 			Remedy("give the tenant's GUID or domain name")
 	}

@@ -4,7 +4,6 @@ import (
 	"net/url"
 	"os"
 	"path"
-	"regexp"
 	"strings"
 
 	"golang.org/x/oauth2/google/externalaccount"
@@ -21,7 +20,7 @@ const (
 )
 
 // Not every host under googleapis.com will do: some serve the customers' own buckets and programs.
-var tokenHosts = regexp.MustCompile(`^(sts|iamcredentials)(\.mtls|\.[a-z0-9-]+\.rep)?\.googleapis\.com(:443)?$`)
+var tokenHosts = driver.Pattern(`^(sts|iamcredentials)(\.mtls|\.[a-z0-9-]+\.rep)?\.googleapis\.com(:443)?$`)
 
 // guard limits what a credentials JSON can make the operator do. An external account
 // has no secret of its own: it tells the operator where to pick one up, and where to send it.
@@ -46,7 +45,7 @@ func (c Config) guardFor(namespace *string, sourceURL string) guard {
 // destination checks a URL that would be sent what the operator picked up, or a token made from it.
 func (g guard) destination(address string) error {
 	parsed, err := url.Parse(address)
-	if err == nil && parsed.Scheme == "https" && tokenHosts.MatchString(parsed.Host) {
+	if err == nil && parsed.Scheme == "https" && tokenHosts().MatchString(parsed.Host) {
 		return nil
 	}
 	for _, own := range []string{g.Endpoints.sts(), g.Endpoints.iamCredentials()} {

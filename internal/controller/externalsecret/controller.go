@@ -2,8 +2,10 @@
 package externalsecret
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
+	"reflect"
 	"slices"
 	"time"
 
@@ -33,6 +35,11 @@ type memory struct {
 	// content is a digest of the Secret as it was last brought up to date, so that a refresh that finds the same
 	// need not read it. It never leaves the process.
 	content [sha256.Size]byte
+	// Between runs this is nil if it holds nothing, as it does for most objects.
+	*seldom
+}
+
+type seldom struct {
 	part    *ownPart
 	repairs repairs
 	rollout rollout.Memory
@@ -46,18 +53,20 @@ type memory struct {
 func Setup(ctx context.Context, env *controller.Env) (err error) {
 	r := &reconciler{Catalog: secretstore.Catalog{Env: env}}
 	loop := syncer.New(env, syncer.Kind[*esv1.ExternalSecret, esv1.ExternalSecretStatus, memory]{
-		Name:        "externalsecret",
-		EventSource: "external-secrets",
-		Concurrency: env.Concurrency,
-		New:         func() *esv1.ExternalSecret { return &esv1.ExternalSecret{} },
-		Status:      func(es *esv1.ExternalSecret) *esv1.ExternalSecretStatus { return &es.Status },
-		Stores:      storesOf,
-		Reconcile:   r.reconcile,
+		Name:         "externalsecret",
+		EventSource:  "external-secrets",
+		Concurrency:  env.Concurrency,
+		New:          func() *esv1.ExternalSecret { return &esv1.ExternalSecret{} },
+		Status:       func(es *esv1.ExternalSecret) *esv1.ExternalSecretStatus { return &es.Status },
+		UpdateStatus: env.ExternalSecrets.UpdateStatus,
+		Stores:       storesOf,
+		Reconcile:    r.reconcile,
 		Gone: func(ctx context.Context, key types.NamespacedName) {
 			r.generators.Gone(ctx, key)
 			r.waves.Forget(key)
 		},
 	})
+	loop.Queue.Prepare = r.AwaitVerdicts
 	r.waves = rollout.NewWaves(env, func(key types.NamespacedName) { loop.Queue.Add(key, queue.Bulk) })
 	r.generators = generatorstate.NewService(env, loop.Queue, esv1.GroupVersion.WithKind("ExternalSecret"), loop.Events)
 	if r.notifications, err = notifications.NewTracker(ctx, env); err != nil {
@@ -85,6 +94,12 @@ func storesOf(es *esv1.ExternalSecret) (names string) {
 func (r *reconciler) reconcile(
 	ctx context.Context, run *syncer.Run, es *esv1.ExternalSecret, remembered *memory,
 ) time.Duration {
+	remembered.seldom = cmp.Or(remembered.seldom, &seldom{})
+	defer func() {
+		if reflect.ValueOf(remembered.seldom).Elem().IsZero() {
+			remembered.seldom = nil
+		}
+	}()
 	normalize.ExternalSecret(es)
 	steps := &syncer.Sync{Run: run, Generators: r.generators, Consumer: r.consumer(es)}
 	return steps.Do(ctx, &job{

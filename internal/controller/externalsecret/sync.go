@@ -170,6 +170,8 @@ func (j *job) Act(ctx context.Context) error {
 func (j *job) sources() pull.Sources {
 	return pull.Sources{
 		Store: j.open, Generate: j.generate, Since: j.Since, ScopeMayHaveChanged: j.inputsChanged && !j.Edited,
+		// A key that fails could have a whole batch refused.
+		Unhurried: j.Cause == schedule.Timer && report.Ready(j.es.Status.Conditions).Failure == nil,
 	}
 }
 
@@ -229,7 +231,9 @@ func (j *job) noteSources(held []esv1.RemoteSource) {
 
 func (j *job) announce(ctx context.Context, reason, message string) {
 	j.Wrote = true
-	j.Events.Normal(j.es, reason, message)
+	if !j.InBulk || j.Cause != schedule.FirstSync {
+		j.Events.Normal(j.es, reason, message)
+	}
 	log.FromContext(ctx).Info(message, "cause", string(j.Cause))
 }
 

@@ -66,8 +66,10 @@ func (f Family) descOf(kind string, further []string) *prometheus.Desc {
 	if labels[0] == "kind" {
 		labels, fixed["kind"] = labels[1:], kind
 	}
-	return prometheus.NewDesc(strings.Replace(f.Name, kindInName, kind, 1), f.Help, slices.Concat(labels, further), fixed)
+	return prometheus.NewDesc(f.nameFor(kind), f.Help, slices.Concat(labels, further), fixed)
 }
+
+func (f Family) nameFor(kind string) string { return strings.Replace(f.Name, kindInName, kind, 1) }
 
 func (f Family) counters() *prometheus.CounterVec {
 	return prometheus.NewCounterVec(prometheus.CounterOpts{Name: f.Name, Help: f.Help}, f.Labels)

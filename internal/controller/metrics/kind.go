@@ -5,7 +5,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -15,13 +14,11 @@ import (
 	"github.com/keyferry/keyferry/internal/schedule"
 )
 
-// Kind holds the series of each object of one kind. They are made at scrape time,
+// Kind holds the figures of each object of one kind. Their series are made at scrape time,
 // since a vector would cost about a kilobyte for each.
 type Kind struct {
-	name                                              string
-	shared                                            *Metrics
-	condition, duration, lastSync, expiry, runs, errs *prometheus.Desc
-	expiring                                          *prometheus.Desc
+	name   string
+	shared *Metrics
 
 	mu      sync.Mutex
 	objects map[types.NamespacedName]*object
@@ -47,25 +44,12 @@ type change struct {
 
 // Kind registers the series of a kind, named in lower case.
 func (m *Metrics) Kind(name string) *Kind {
-	var extended []string
-	for _, label := range m.extended {
-		extended = append(extended, strings.NewReplacer(".", "_", "/", "_", "-", "_").Replace(label))
-	}
 	kind := &Kind{
-		name:      name,
-		shared:    m,
-		condition: statusCondition.descOf(name, extended),
-		duration:  reconcileDuration.descOf(name, extended),
-		lastSync:  lastSync.descOf(name, extended),
-		expiry:    expiry.descOf(name, extended),
-		objects:   map[types.NamespacedName]*object{},
-		unsynced:  map[types.NamespacedName]change{},
+		name: name, shared: m, objects: map[types.NamespacedName]*object{}, unsynced: map[types.NamespacedName]change{},
 	}
-	if name == "externalsecret" {
-		kind.runs, kind.errs = syncCalls.descOf(name, extended), syncCallErrors.descOf(name, extended)
-		kind.expiring = certificateExpiring.descOf(name, extended)
-	}
-	m.registry.MustRegister(kind)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.kinds = append(m.kinds, kind)
 	return kind
 }
 
@@ -160,55 +144,4 @@ func (k *Kind) Forget(key types.NamespacedName) {
 	defer k.mu.Unlock()
 	delete(k.objects, key)
 	delete(k.unsynced, key)
-}
-
-// Describe implements prometheus.Collector.
-func (k *Kind) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{k.condition, k.duration, k.lastSync, k.expiry, k.expiring, k.runs, k.errs} {
-		if desc != nil {
-			out <- desc
-		}
-	}
-}
-
-// Collect implements prometheus.Collector.
-func (k *Kind) Collect(out chan<- prometheus.Metric) {
-	k.mu.Lock()
-	snapshot := make(map[types.NamespacedName]object, len(k.objects))
-	for key, known := range k.objects {
-		snapshot[key] = *known
-	}
-	k.mu.Unlock()
-	for key, known := range snapshot {
-		emit := func(desc *prometheus.Desc, kind prometheus.ValueType, value float64, labels ...string) {
-			labels = append(append([]string{key.Name, key.Namespace}, labels...), known.extended...)
-			out <- prometheus.MustNewConstMetric(desc, kind, value, labels...)
-		}
-		emit(k.duration, prometheus.GaugeValue, float64(known.duration))
-		if known.expiry > 0 {
-			emit(k.expiry, prometheus.GaugeValue, float64(known.expiry))
-		}
-		if known.hasCertificate {
-			emit(k.expiring, prometheus.GaugeValue, one(known.expiring))
-		}
-		if known.lastSync > 0 {
-			emit(k.lastSync, prometheus.GaugeValue, float64(known.lastSync))
-		}
-		if k.runs != nil {
-			emit(k.runs, prometheus.CounterValue, float64(known.runs))
-			emit(k.errs, prometheus.CounterValue, float64(known.errs))
-		}
-		if known.ready != "" {
-			for _, status := range []corev1.ConditionStatus{corev1.ConditionTrue, corev1.ConditionFalse} {
-				emit(k.condition, prometheus.GaugeValue, one(known.ready == status), esv1.ConditionReady, string(status))
-			}
-		}
-	}
-}
-
-func one(set bool) float64 {
-	if set {
-		return 1
-	}
-	return 0
 }

@@ -3,6 +3,8 @@
 package metrics
 
 import (
+	"sync"
+
 	"github.com/prometheus/client_golang/prometheus"
 )
 
@@ -14,16 +16,25 @@ var extendedLabels = []string{
 
 // Metrics holds the operator's own series.
 type Metrics struct {
-	registry prometheus.Registerer
+	registry Registry
 	extended []string
 	calls    *prometheus.CounterVec
 	errors   *prometheus.CounterVec
 	latency  *prometheus.HistogramVec
 	stores   *stores
+
+	mu    sync.Mutex
+	kinds []*Kind
+}
+
+// Registry holds the series that are not those of one object.
+type Registry interface {
+	prometheus.Registerer
+	prometheus.Gatherer
 }
 
 // New registers the series that belong to no one kind.
-func New(registry prometheus.Registerer, extended bool) *Metrics {
+func New(registry Registry, extended bool) *Metrics {
 	m := &Metrics{
 		registry: registry,
 		calls:    providerCalls.counters(),

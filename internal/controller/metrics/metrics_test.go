@@ -25,12 +25,9 @@ var (
 )
 
 // gather returns a family's series by their label values, in the order of the labels' names and without empty ones.
-func gather(t *testing.T, registry *prometheus.Registry, family Family) map[string]*dto.Metric {
+func gather(t *testing.T, m *Metrics, family Family) map[string]*dto.Metric {
 	t.Helper()
-	families, err := registry.Gather()
-	if err != nil {
-		t.Fatal(err)
-	}
+	families := scrape(t, m, nil)
 	found := map[string]*dto.Metric{}
 	for _, gathered := range families {
 		for _, metric := range gathered.GetMetric() {
@@ -72,12 +69,12 @@ func TestLatencyRunsFromTheOldestChangeToTheGoodSync(t *testing.T) {
 			{Cause: schedule.Timer, Since: now},
 		}, ""},
 	} {
-		registry := prometheus.NewPedanticRegistry()
-		kind := New(registry, false).Kind("externalsecret")
+		m := New(prometheus.NewPedanticRegistry(), false)
+		kind := m.Kind("externalsecret")
 		for _, run := range c.runs {
 			kind.Observe(db, run)
 		}
-		have := gather(t, registry, changeToSync)
+		have := gather(t, m, changeToSync)
 		if len(have) != min(1, len(c.series)) || len(kind.unsynced) != 0 {
 			t.Errorf("%s: have %v", name, have)
 		}
@@ -89,31 +86,29 @@ func TestLatencyRunsFromTheOldestChangeToTheGoodSync(t *testing.T) {
 }
 
 func TestTheSeriesOfAnObject(t *testing.T) {
-	registry := prometheus.NewPedanticRegistry()
-	m := New(registry, true)
+	m := New(prometheus.NewPedanticRegistry(), true)
 	kind, _ := m.Kind("externalsecret"), m.Kind("pushsecret")
 	kind.Observe(db, Run{Failed: true})
-	if have := gather(t, registry, lastSync); len(have) != 0 {
+	if have := gather(t, m, lastSync); len(have) != 0 {
 		t.Errorf("before the first sync: %v", have)
 	}
 	kind.Observe(db,
 		Run{LastSync: time.Unix(1700000000, 0), Conditions: []esv1.Condition{{Type: esv1.ConditionReady, Status: "True"}}})
-	if have := gather(t, registry, lastSync); have["shop externalsecret db team"].GetGauge().GetValue() != 1700000000 {
+	if have := gather(t, m, lastSync); have["shop externalsecret db team"].GetGauge().GetValue() != 1700000000 {
 		t.Errorf("after it: %v", have)
 	}
-	if have := gather(t, registry, statusCondition); have["shop Ready db team True"].GetGauge().GetValue() != 1 ||
+	if have := gather(t, m, statusCondition); have["shop Ready db team True"].GetGauge().GetValue() != 1 ||
 		len(have) != 2 {
 		t.Errorf("the condition: %v", have)
 	}
 	kind.Forget(dbKey)
-	if families, err := registry.Gather(); err != nil || len(families) != 0 {
-		t.Errorf("after its deletion: %v, %v", families, err)
+	if families := scrape(t, m, nil); len(families) != 0 {
+		t.Errorf("after its deletion: %v", families)
 	}
 }
 
 func TestCallsByStoreAndCause(t *testing.T) {
-	registry := prometheus.NewPedanticRegistry()
-	m := New(registry, false)
+	m := New(prometheus.NewPedanticRegistry(), false)
 	stores := m.Kind(secretStore)
 	for _, err := range []error{
 		nil, fault.New(fault.Denied, "no"), fmt.Errorf("foreign text"), fault.From(context.Canceled),
@@ -121,7 +116,7 @@ func TestCallsByStoreAndCause(t *testing.T) {
 		m.StoreCall("team", "db", err)
 	}
 	m.StoreCall("", "shared", nil)
-	calls, failed := gather(t, registry, storeCalls), gather(t, registry, storeErrors)
+	calls, failed := gather(t, m, storeCalls), gather(t, m, storeErrors)
 	if calls["secretstore db team"].GetCounter().GetValue() != 3 ||
 		calls["clustersecretstore shared"].GetCounter().GetValue() != 1 {
 		t.Errorf("calls: %v", calls)
@@ -132,7 +127,7 @@ func TestCallsByStoreAndCause(t *testing.T) {
 
 	stores.Forget(dbKey)
 	m.stores.tallies[types.NamespacedName{Name: "shared"}].last = time.Now().Add(-2 * storeIdle)
-	if have := gather(t, registry, storeCalls); len(have) != 0 {
+	if have := gather(t, m, storeCalls); len(have) != 0 {
 		t.Errorf("a deleted and an idle store: %v", have)
 	}
 }

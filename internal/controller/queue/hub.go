@@ -17,9 +17,9 @@ const AnyName = "*"
 
 // Hub wakes the objects that follow another object when that one changes. The zero value is ready.
 type Hub struct {
-	mu        sync.Mutex
-	followers map[refs.Object][]follower
-	followed  map[follower][]refs.Object
+	mu       sync.Mutex
+	subjects map[refs.Object]*subject
+	followed map[follower][]*link
 }
 
 type follower struct {
@@ -27,11 +27,24 @@ type follower struct {
 	key   types.NamespacedName
 }
 
+// subject is an object that is followed.
+type subject struct {
+	object refs.Object
+	links  []*link
+}
+
+// link knows its place in the subject's list, so that leaving a store with many followers takes no search.
+type link struct {
+	follower
+	subject *subject
+	place   int
+}
+
 // Changed wakes the followers of an object.
 func (h *Hub) Changed(object refs.Object) {
 	h.mu.Lock()
-	woken := slices.Concat(h.followers[object],
-		h.followers[refs.Object{Kind: object.Kind, Namespace: object.Namespace, Name: AnyName}])
+	woken := slices.Concat(h.linksTo(object),
+		h.linksTo(refs.Object{Kind: object.Kind, Namespace: object.Namespace, Name: AnyName}))
 	h.mu.Unlock()
 	priority := Urgent
 	if len(woken) > manyFollowers {
@@ -42,41 +55,58 @@ func (h *Hub) Changed(object refs.Object) {
 	}
 }
 
+func (h *Hub) linksTo(object refs.Object) []*link {
+	if known := h.subjects[object]; known != nil {
+		return known.links
+	}
+	return nil
+}
+
 // IsFollowed reports whether any object follows this one by its name.
 func (h *Hub) IsFollowed(object refs.Object) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return len(h.followers[object]) > 0
+	return h.subjects[object] != nil
 }
 
 // Following collects what one run of one object follows.
 type Following struct {
 	hub *Hub
 	follower
-	objects []refs.Object
+	// added has an entry for all that is followed, which is false for what only the last run asked for.
+	added map[refs.Object]bool
 }
 
 // Follow starts the list of what an object follows anew. Until Done the old list holds too.
 func (h *Hub) Follow(queue *Queue, key types.NamespacedName) *Following {
-	return &Following{hub: h, follower: follower{queue: queue, key: key}}
+	f := &Following{hub: h, follower: follower{queue: queue, key: key}, added: map[refs.Object]bool{}}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, old := range h.followed[f.follower] {
+		f.added[old.subject.object] = false
+	}
+	return f
 }
 
 // Add follows an object from now on. Call it before reading that object, so that no change is missed.
 func (f *Following) Add(object refs.Object) {
-	if slices.Contains(f.objects, object) {
+	_, linked := f.added[object]
+	f.added[object] = true
+	if linked {
 		return
 	}
-	f.objects = append(f.objects, object)
 	h := f.hub
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.followers == nil {
-		h.followers, h.followed = map[refs.Object][]follower{}, map[follower][]refs.Object{}
+	if h.subjects == nil {
+		h.subjects, h.followed = map[refs.Object]*subject{}, map[follower][]*link{}
 	}
-	if !slices.Contains(h.followed[f.follower], object) {
-		h.followed[f.follower] = append(h.followed[f.follower], object)
-		h.followers[object] = append(h.followers[object], f.follower)
+	if h.subjects[object] == nil {
+		h.subjects[object] = &subject{object: object}
 	}
+	to := h.subjects[object]
+	added := &link{follower: f.follower, subject: to, place: len(to.links)}
+	to.links, h.followed[f.follower] = append(to.links, added), append(h.followed[f.follower], added)
 }
 
 // Done stops following whatever was not added.
@@ -84,19 +114,26 @@ func (f *Following) Done() {
 	h := f.hub
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	kept := slices.DeleteFunc(h.followed[f.follower], func(object refs.Object) bool {
-		if slices.Contains(f.objects, object) {
+	kept := slices.DeleteFunc(h.followed[f.follower], func(old *link) bool {
+		if f.added[old.subject.object] {
 			return false
 		}
-		h.followers[object] = slices.DeleteFunc(h.followers[object], func(other follower) bool { return other == f.follower })
-		if len(h.followers[object]) == 0 {
-			delete(h.followers, object)
-		}
+		h.unlink(old)
 		return true
 	})
 	if len(kept) == 0 {
 		delete(h.followed, f.follower)
 	} else {
 		h.followed[f.follower] = kept
+	}
+}
+
+func (h *Hub) unlink(old *link) {
+	from, last := old.subject, len(old.subject.links)-1
+	from.links[last].place = old.place
+	from.links[old.place], from.links[last] = from.links[last], nil
+	from.links = from.links[:last]
+	if last == 0 {
+		delete(h.subjects, from.object)
 	}
 }

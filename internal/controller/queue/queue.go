@@ -4,6 +4,7 @@ package queue
 
 import (
 	"context"
+	"math"
 	"sync"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/keyferry/keyferry/internal/fault"
 	"github.com/keyferry/keyferry/internal/store"
@@ -40,6 +42,8 @@ const (
 	// Deadline bounds one run.
 	Deadline   = 5 * time.Minute
 	panicRetry = time.Minute
+	// floodAt is how many changes may wait before they count as very many.
+	floodAt = 200
 )
 
 // Item is one run's work.
@@ -47,6 +51,8 @@ type Item struct {
 	types.NamespacedName
 	// Since is no earlier than the latest event that asked for this run.
 	Since time.Time
+	// InBulk says that this is one of very many changes, so that nobody is watching this one.
+	InBulk bool
 }
 
 // Worker handles one object and returns when to run it again; zero means only on an event.
@@ -56,10 +62,15 @@ type Worker func(ctx context.Context, item Item) time.Duration
 type Queue struct {
 	// StoreOf, if set before the first work, names the stores that an object uses.
 	StoreOf func(types.NamespacedName) string
+	// Prepare, if set before Run, is called once ahead of the first work.
+	Prepare func(context.Context)
 
 	name  string
 	inner priorityqueue.PriorityQueue[reconcile.Request]
-	slots chan struct{}
+	// used is closed by the first work.
+	used     chan struct{}
+	firstUse sync.Once
+	slots    chan struct{}
 	// kept holds the slots of workers that have finished and will ask again. Were these passed on
 	// to the longest waiter, every worker would take turns and each would grow a stack.
 	kept chan struct{}
@@ -73,12 +84,15 @@ type Queue struct {
 	shares   map[string]*share
 	expected map[types.NamespacedName]expectation
 	setAside map[types.NamespacedName]Priority
+	// flooded is set from when very many changes wait until none does.
+	flooded bool
 	// moved is when a run last began or ended; zero until the first.
 	moved time.Time
 }
 
 type run struct {
 	began, since time.Time
+	inBulk       bool
 	share        *share
 	// leave makes sure that the slot is given up once.
 	leave   sync.Once
@@ -92,6 +106,7 @@ func New(name string, concurrency int) *Queue {
 	return &Queue{
 		name:     name,
 		inner:    priorityqueue.New[reconcile.Request](name),
+		used:     make(chan struct{}),
 		slots:    make(chan struct{}, concurrency),
 		kept:     make(chan struct{}, concurrency),
 		asked:    map[types.NamespacedName]time.Time{},
@@ -131,6 +146,7 @@ func (q *Queue) noteYielding(key types.NamespacedName, wait time.Duration) {
 }
 
 func (q *Queue) push(key types.NamespacedName, wait time.Duration, priority Priority) {
+	q.firstUse.Do(func() { close(q.used) })
 	q.inner.AddWithOpts(priorityqueue.AddOpts{After: wait, Priority: new(int(priority))},
 		reconcile.Request{NamespacedName: key})
 }
@@ -167,19 +183,33 @@ func (q *Queue) Stalled(now time.Time) bool {
 
 // Run has the manager run the queue while it leads.
 func (q *Queue) Run(mgr manager.Manager, work Worker) error {
-	_, err := controller.New(q.name, mgr, controller.Options{
+	running, err := controller.New(q.name, mgr, controller.Options{
 		MaxConcurrentReconciles: q.workers(),
-		NewQueue: func(
-			string, workqueue.TypedRateLimiter[reconcile.Request],
-		) workqueue.TypedRateLimitingInterface[reconcile.Request] {
+		CacheSyncTimeout:        math.MaxInt64,
+		NewQueue: func(string, workqueue.TypedRateLimiter[reconcile.Request]) requests {
 			return slotted{PriorityQueue: q.inner, queue: q}
 		},
 		Reconciler: reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 			return reconcile.Result{RequeueAfter: q.handle(ctx, request.NamespacedName, work)}, nil
 		}),
 	})
-	return err
+	if err != nil {
+		return err
+	}
+	// The workers start once all sources have, so a kind that nobody uses has none.
+	return running.Watch(source.Func(func(ctx context.Context, _ requests) error {
+		select {
+		case <-q.used:
+		case <-ctx.Done():
+		}
+		if q.Prepare != nil {
+			q.Prepare(ctx)
+		}
+		return nil
+	}))
 }
+
+type requests = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 func (q *Queue) handle(ctx context.Context, key types.NamespacedName, work Worker) (next time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, Deadline)
@@ -190,7 +220,7 @@ func (q *Queue) handle(ctx context.Context, key types.NamespacedName, work Worke
 	q.mu.Unlock()
 	ctx = store.OnWait(ctx, current.release)
 	err := fault.Guard(func() error {
-		next = work(ctx, Item{NamespacedName: key, Since: current.since})
+		next = work(ctx, Item{NamespacedName: key, Since: current.since, InBulk: current.inBulk})
 		return nil
 	})
 	if err != nil {

@@ -92,3 +92,22 @@ func TestStalled(t *testing.T) {
 		}
 	})
 }
+
+func TestOnlyAFloodIsInBulkAndNeverAnEditInIt(t *testing.T) {
+	inBubble(t, func(t *testing.T, q *Queue, workers slotted) {
+		for _, size := range []int{floodAt - 1, 2 * floodAt, 1} {
+			for i := range size {
+				q.Add(named(fmt.Sprint(i)), Bulk)
+			}
+			q.Add(named("edit"), Urgent)
+			synctest.Wait()
+			for range size + 1 {
+				request, _, _ := workers.GetWithPriority()
+				if got := q.running[request.NamespacedName].inBulk; got != (size > floodAt && request.Name != "edit") {
+					t.Fatalf("among %d, %s is in bulk: %t", size, request.Name, got)
+				}
+				workers.Done(request)
+			}
+		}
+	})
+}

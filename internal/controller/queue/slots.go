@@ -51,7 +51,10 @@ func (q *Queue) begin(key types.NamespacedName, priority Priority) bool {
 		return false
 	}
 	q.moved = time.Now()
-	current := &run{began: q.moved, since: cmp.Or(q.asked[key], q.moved), share: held}
+	q.flooded = q.flooded || len(q.asked) > floodAt
+	current := &run{
+		began: q.moved, since: cmp.Or(q.asked[key], q.moved), inBulk: q.flooded && priority != Urgent, share: held,
+	}
 	current.release = func() { current.leave.Do(func() { <-q.slots }) }
 	current.slow = time.AfterFunc(slowAfter, func() {
 		q.mu.Lock()
@@ -64,6 +67,10 @@ func (q *Queue) begin(key types.NamespacedName, priority Priority) bool {
 	}
 	q.running[key] = current
 	delete(q.asked, key)
+	if q.flooded && len(q.asked) == 0 {
+		// A map never shrinks.
+		q.flooded, q.asked = false, map[types.NamespacedName]time.Time{}
+	}
 	delete(q.yielding, key)
 	q.promote()
 	return true

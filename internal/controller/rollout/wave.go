@@ -84,7 +84,9 @@ func (w *Waves) Forget(key types.NamespacedName) {
 		}
 	}
 	w.mu.Unlock()
-	joined.report(&esv1.ExternalSecret{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}, false)
+	if joined != nil {
+		joined.report(&esv1.ExternalSecret{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}, false)
+	}
 }
 
 // wave is the children of one parent. A nil wave is that of an ExternalSecret on its own.

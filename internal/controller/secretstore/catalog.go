@@ -8,12 +8,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
@@ -201,4 +203,18 @@ func (c Catalog) CheckReady(entry *Entry) (tentative bool, err error) {
 	remedy := cmp.Or(ready.Failure, &esv1.Failure{}).Remedy
 	return false, fault.New(fault.Unresolved, "%s %q is not ready: %s", entry.Kind(), entry.Name,
 		strings.TrimSuffix(ready.Message, "; "+remedy)).Remedy("%s", remedy)
+}
+
+// AwaitVerdicts gives the stores that have never been validated a moment, at a start. Each of their
+// ExternalSecrets would otherwise be run once in vain, and take time from that very validation.
+func (c Catalog) AwaitVerdicts(ctx context.Context) {
+	awaited := func(object metav1.Object) bool {
+		entry := EntryOf(object.(client.Object))
+		return !c.Foreign(entry) && len(entry.Status.Conditions) == 0
+	}
+	_ = wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, time.Second, true, func(ctx context.Context) (bool, error) {
+		namespaced, _ := c.list(ctx, esv1.StoreKindSecretStore, metav1.NamespaceAll)
+		clusterWide, _ := c.list(ctx, esv1.StoreKindClusterSecretStore, metav1.NamespaceAll)
+		return !c.FloodGate || !slices.ContainsFunc(append(namespaced, clusterWide...), awaited), nil
+	})
 }

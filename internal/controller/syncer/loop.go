@@ -31,6 +31,8 @@ type Kind[T client.Object, S, M any] struct {
 	Status func(T) *S
 	// SharedStatus says that others write to the status too, so that only the fields that are set are written.
 	SharedStatus bool
+	// UpdateStatus, if set, is tried before a patch.
+	UpdateStatus StatusUpdater
 	// Uncached has each object loaded from the API server.
 	Uncached bool
 	// Stores, if set, names the stores of a cached object. Those that get the same name share the workers as one.
@@ -67,6 +69,7 @@ func New[T client.Object, S, M any](env *controller.Env, kind Kind[T, S, M]) *Lo
 		metrics:      env.Metrics.Kind(kind.Name),
 		stamps:       newStampLimiter(),
 		sharedStatus: kind.SharedStatus,
+		updateStatus: kind.UpdateStatus,
 		forget:       loop.forget,
 		memoryOf:     func(key types.NamespacedName) *memory { return &loop.recall(key).memory },
 	}

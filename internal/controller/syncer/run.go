@@ -27,6 +27,9 @@ const (
 	cacheLag = 500 * time.Millisecond
 )
 
+// StatusUpdater writes a whole status and returns the new resourceVersion, or none if it leaves that to a patch.
+type StatusUpdater func(ctx context.Context, object client.Object, status []byte) (version string, err error)
+
 // Controller is what the runs of one kind share.
 type Controller struct {
 	Queue  *queue.Queue
@@ -36,6 +39,7 @@ type Controller struct {
 	metrics      *metrics.Kind
 	stamps       *rate.Limiter
 	sharedStatus bool
+	updateStatus StatusUpdater
 	forget       func(types.NamespacedName)
 	memoryOf     func(types.NamespacedName) *memory
 }
@@ -103,12 +107,21 @@ func (r *Run) save(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
 	defer cancel()
-	version, err := report.WriteStatus(ctx, r.env.Client, r.object, text, r.sharedStatus)
+	version, err := r.write(ctx, text)
 	r.memory.status.set(writtenStatus{text: text, version: version})
 	if err == nil {
 		r.stored = text
 	}
 	return err
+}
+
+func (r *Run) write(ctx context.Context, status []byte) (version string, err error) {
+	if r.updateStatus != nil {
+		if version, err := r.updateStatus(ctx, r.object, status); version != "" || err != nil {
+			return version, err
+		}
+	}
+	return report.WriteStatus(ctx, r.env.Client, r.object, status, r.sharedStatus)
 }
 
 // Unsaved logs a failure to read or write the object itself, and returns when to try again.

@@ -4,15 +4,15 @@ import (
 	"bytes"
 	"encoding/json"
 	"maps"
-	"regexp"
 	"time"
 
 	genv1alpha1 "github.com/keyferry/keyferry/api/generators/v1alpha1"
 	"github.com/keyferry/keyferry/internal/generator"
+	"github.com/keyferry/keyferry/internal/store/driver"
 )
 
 // staticPath matches the static roles of the database engine and of LDAP, on any mount.
-var staticPath = regexp.MustCompile(`/static-creds?/`)
+var staticPath = driver.Pattern(`/static-creds?/`)
 
 // rotationFields tell when a static role is rotated, and are no part of its credential.
 var rotationFields = []string{"ttl", "last_vault_rotation", "rotation_period", "rotation_schedule", "rotation_window"}

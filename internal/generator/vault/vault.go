@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
-	"regexp"
 	"time"
 
 	genv1alpha1 "github.com/keyferry/keyferry/api/generators/v1alpha1"
@@ -34,19 +33,19 @@ func Kind() generator.Kind {
 }
 
 var (
-	passwordPath = regexp.MustCompile(`^/?sys/policies/password/[^/]+/generate$`)
-	randomPath   = regexp.MustCompile(`^/?sys/tools/random(/|$)`)
+	passwordPath = driver.Pattern(`^/?sys/policies/password/[^/]+/generate$`)
+	randomPath   = driver.Pattern(`^/?sys/tools/random(/|$)`)
 )
 
 func describe(spec *settings) generator.Output {
 	switch onlyData := spec.ResultType == "" || spec.ResultType == genv1alpha1.VaultResultData; {
-	case onlyData && passwordPath.MatchString(spec.Path):
+	case onlyData && passwordPath().MatchString(spec.Path):
 		return generator.Output{Keys: []string{"password"}, Lasting: true}
-	case onlyData && randomPath.MatchString(spec.Path):
+	case onlyData && randomPath().MatchString(spec.Path):
 		return generator.Output{Keys: []string{"random_bytes"}, Lasting: true}
 	}
 	// A PKI engine gives the expiration of its certificate.
-	return generator.Output{Rereadable: staticPath.MatchString(spec.Path), Expiry: generator.UnixSecondsIn("expiration")}
+	return generator.Output{Rereadable: staticPath().MatchString(spec.Path), Expiry: generator.UnixSecondsIn("expiration")}
 }
 
 func connect(ctx context.Context, spec *settings, env generator.Env) (*vault.Client, error) {

@@ -3,7 +3,6 @@ package aws
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,7 +22,7 @@ const (
 	descriptionsPerPage = 50
 )
 
-var parameterVersion = regexp.MustCompile(`^[\w.-]{1,100}$`)
+var parameterVersion = driver.Pattern(`^[\w.-]{1,100}$`)
 
 // parameterStore is the driver for Parameter Store.
 type parameterStore struct {
@@ -55,7 +54,7 @@ func (p *parameterStore) Get(ctx context.Context, ref driver.Ref) (driver.Secret
 		return driver.Secret{}, err
 	}
 	if ref.Version != "" {
-		if !parameterVersion.MatchString(ref.Version) {
+		if !parameterVersion().MatchString(ref.Version) {
 			return driver.Secret{}, fault.New(fault.Invalid, "version %.100q is neither a number nor a label", ref.Version)
 		}
 		name += ":" + ref.Version

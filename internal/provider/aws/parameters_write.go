@@ -3,7 +3,6 @@ package aws
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -24,9 +23,9 @@ const (
 )
 
 var (
-	writableParameter = regexp.MustCompile(`^([\w.-]+|(/[\w.-]+)+)$`)
-	reservedParameter = regexp.MustCompile(`(?i)^/?(aws|ssm)`)
-	nestedParameter   = regexp.MustCompile(`(?s)\{\{.*\}\}`)
+	writableParameter = driver.Pattern(`^([\w.-]+|(/[\w.-]+)+)$`)
+	reservedParameter = driver.Pattern(`(?i)^/?(aws|ssm)`)
+	nestedParameter   = driver.Pattern(`(?s)\{\{.*\}\}`)
 )
 
 // remoteParameter is a parameter as it was observed.
@@ -77,11 +76,11 @@ func (p *parameterStore) Observe(ctx context.Context, target driver.Target) (dri
 func checkWritable(name string) error {
 	refusal := fault.New(fault.Invalid, "%.100q cannot be written", name)
 	switch {
-	case !writableParameter.MatchString(name):
+	case !writableParameter().MatchString(name):
 		return refusal.Remedy("use a name, not an ARN, of letters, digits and _.- with a / in front of each level")
 	case len(name) > maxParameterName:
 		return refusal.Remedy("it is over the limit of %d characters", maxParameterName)
-	case reservedParameter.MatchString(name):
+	case reservedParameter().MatchString(name):
 		return refusal.Remedy("names that start with aws or ssm are reserved")
 	case strings.Count(name, "/") > maxLevels:
 		return refusal.Remedy("it is over the limit of %d levels", maxLevels)
@@ -186,7 +185,7 @@ func checkParameterValue(payload []byte, tier ssmtypes.ParameterTier) error {
 	if err := value.RequireText(payload); err != nil {
 		return err
 	}
-	if nestedParameter.Match(payload) {
+	if nestedParameter().Match(payload) {
 		return fault.New(fault.Invalid, "Parameter Store refuses a value that contains {{...}}").
 			Remedy("set encoding: Base64 on the PushSecret entry, and pull it with decodingStrategy: Base64")
 	}

@@ -1,7 +1,6 @@
 package aws
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,7 +11,7 @@ import (
 )
 
 // arnSuffix is what Secrets Manager adds to a name in its ARN. A partial ARN leaves it out.
-var arnSuffix = regexp.MustCompile(`-[A-Za-z0-9]{6}$`)
+var arnSuffix = driver.Pattern(`-[A-Za-z0-9]{6}$`)
 
 // resolve names a secret as the service does, with the store's prefix. An ARN's account and region are left aside.
 func resolve(spec *esv1.AWSProvider, key string) (driver.Place, error) {
@@ -57,7 +56,7 @@ func secretNames(id string) []string {
 		return []string{id}
 	}
 	name := strings.TrimPrefix(parsed.Resource, "secret:")
-	switch suffix := arnSuffix.FindString(name); {
+	switch suffix := arnSuffix().FindString(name); {
 	case suffix == "":
 		return []string{name}
 	case strings.Trim(suffix, "-abcdefghijklmnopqrstuvwxyz") == "":

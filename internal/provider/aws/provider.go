@@ -32,11 +32,11 @@ func Provider() driver.Provider {
 			Title: "AWS Secrets Manager", Page: "aws-secrets-manager.md", Tested: driver.MakersSDK, TestedAgainst: "moto",
 			Pull: true, Push: true, Metadata: true, Versions: true, FindByName: true, FindByTags: true,
 			Properties: "Yes", Binary: "Without a property", Marker: "Tag", CompareAndSwap: "For properties", ReadsLag: true,
-			VersionPrefix: versionIDPrefix,
+			VersionPrefix: versionIDPrefix, BatchSize: secretsPerBatch,
 		}, {
 			Title: "AWS Parameter Store", Page: "aws-parameter-store.md", Tested: driver.MakersSDK, TestedAgainst: "moto",
 			Pull: true, Push: true, Metadata: true, Versions: true, FindByName: true, FindByTags: true,
-			Properties: "Yes", Marker: "Tag", ReadsLag: true,
+			Properties: "Yes", Marker: "Tag", ReadsLag: true, BatchSize: parametersPerBatch,
 		}, {
 			Title: "AWS Certificate Manager", Page: "aws-certificate-manager.md", Tested: driver.ComparedWithESO,
 			TestedAgainst: "moto", Pull: true, Push: true, Marker: "Tag", NeverMissingInESO: true,

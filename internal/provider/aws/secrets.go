@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"regexp"
 	"strings"
 	"sync"
 
@@ -27,7 +26,7 @@ const (
 	maxARN          = 2048
 )
 
-var deletionNotice = regexp.MustCompile(`(marked|scheduled) (for deletion|deleted)`)
+var deletionNotice = driver.Pattern(`(marked|scheduled) (for deletion|deleted)`)
 
 // secretsManager is the driver for Secrets Manager.
 type secretsManager struct {
@@ -167,5 +166,5 @@ func isAbsentSecret(err error) bool { return hasCode(err, "ResourceNotFoundExcep
 func isDeletedSecret(err error) bool {
 	refusal, ok := errors.AsType[smithy.APIError](err)
 	return ok && hasCode(err, "InvalidRequestException", "InvalidParameterException") &&
-		deletionNotice.MatchString(refusal.ErrorMessage())
+		deletionNotice().MatchString(refusal.ErrorMessage())
 }

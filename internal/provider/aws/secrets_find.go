@@ -4,7 +4,6 @@ import (
 	"context"
 	"iter"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -23,7 +22,7 @@ const (
 )
 
 // filterText leaves out what a filter refuses, and the ! with which it negates.
-var filterText = regexp.MustCompile(`^[\w:/+=.@-]+$`)
+var filterText = driver.Pattern(`^[\w:/+=.@-]+$`)
 
 // List covers every secret of the account, since ListSecrets cannot be granted on fewer. Policies written for
 // External Secrets Operator count on a find by path or by tags alone passing over those that IAM denies.
@@ -104,7 +103,7 @@ func (s *secretsManager) matches(ctx context.Context, query driver.Query) iter.S
 func secretFilters(start string, wanted tags) []smtypes.Filter {
 	var filters []smtypes.Filter
 	add := func(kind smtypes.FilterNameStringType, text string) {
-		if len(filters) < maxFilters && len(text) <= maxFilterText && filterText.MatchString(text) {
+		if len(filters) < maxFilters && len(text) <= maxFilterText && filterText().MatchString(text) {
 			filters = append(filters, smtypes.Filter{Key: kind, Values: []string{text}})
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"slices"
 	"time"
 	"unicode/utf8"
@@ -31,7 +30,7 @@ const (
 	stagePause = 24 * time.Hour
 )
 
-var creatableSecret = regexp.MustCompile(`^[\w/+=.@-]+$`)
+var creatableSecret = driver.Pattern(`^[\w/+=.@-]+$`)
 
 // remoteSecret is a secret as it was observed.
 type remoteSecret struct {
@@ -167,7 +166,7 @@ func (r *remoteSecret) create(ctx context.Context, version secretsmanager.PutSec
 		return driver.Written{}, fault.New(fault.Invalid, "no secret has that ARN, and one cannot be created by ARN").
 			Remedy("push to a name")
 	}
-	if !creatableSecret.MatchString(r.id) || len(r.id) > maxSecretName {
+	if !creatableSecret().MatchString(r.id) || len(r.id) > maxSecretName {
 		return driver.Written{}, fault.New(fault.Invalid, "a secret named %.100q cannot be created", r.id).
 			Remedy("use 1 to %d letters, digits and /_+=.@- with the store's prefix", maxSecretName)
 	}

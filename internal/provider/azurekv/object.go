@@ -63,7 +63,7 @@ func parseID[ID ~string](id *ID) objectID {
 	}
 	collection, rest, _ := strings.Cut(strings.TrimPrefix(parsed.Path, "/"), "/")
 	name, version, _ := strings.Cut(rest, "/")
-	if !namePattern.MatchString(name) || (version != "" && !versionPattern.MatchString(version)) {
+	if !namePattern().MatchString(name) || (version != "" && !versionPattern().MatchString(version)) {
 		return objectID{}
 	}
 	return objectID{azureauth.Origin(parsed) + strings.ToLower("/"+collection+"/"+name), name, version}

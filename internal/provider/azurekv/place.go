@@ -24,7 +24,7 @@ func checkName(prefix, name string) error {
 	case prefix != secretKind.prefix && prefix != certificateKind.prefix && prefix != keyKind.prefix:
 		return fault.New(fault.Invalid, "a Key Vault name cannot contain a slash").
 			Remedy("write name, secret/name, cert/name or key/name")
-	case !namePattern.MatchString(name):
+	case !namePattern().MatchString(name):
 		return fault.New(fault.Invalid, "a Key Vault name is limited to 1 to 127 letters, digits and hyphens")
 	case prefix == certificateKind.prefix && (strings.EqualFold(name, "contacts") || strings.EqualFold(name, "issuers")):
 		return fault.New(fault.Invalid, "Key Vault reserves the certificate names contacts and issuers")

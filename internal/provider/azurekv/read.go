@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"iter"
 	"maps"
-	"regexp"
 	"slices"
 	"time"
 
@@ -16,8 +15,8 @@ import (
 
 // Names and versions become segments of a URL, where the service also has words of its own.
 var (
-	namePattern    = regexp.MustCompile(`^[A-Za-z0-9-]{1,127}$`)
-	versionPattern = regexp.MustCompile(`^[A-Za-z0-9]{32}$`)
+	namePattern    = driver.Pattern(`^[A-Za-z0-9-]{1,127}$`)
+	versionPattern = driver.Pattern(`^[A-Za-z0-9]{32}$`)
 )
 
 // locate returns the collection and the name that a key leads to.
@@ -46,7 +45,7 @@ func (v *vault) Get(ctx context.Context, ref driver.Ref) (driver.Secret, error) 
 }
 
 func read(ctx context.Context, in collection, name, version string) (object, error) {
-	if version != "" && !versionPattern.MatchString(version) {
+	if version != "" && !versionPattern().MatchString(version) {
 		return object{}, fault.New(fault.Invalid, "a Key Vault version is an ID of 32 letters and digits").
 			Remedy("leave version out to read the current one")
 	}

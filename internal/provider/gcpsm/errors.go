@@ -2,7 +2,6 @@ package gcpsm
 
 import (
 	"errors"
-	"regexp"
 	"strings"
 
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
@@ -10,6 +9,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/store/driver"
 )
 
 // errDestroyed is the cause of a fault.Disabled that can never be undone.
@@ -20,9 +20,9 @@ var (
 	errUndecryptable = errors.New("undecryptable")
 
 	// versionState must not match what Cloud KMS says of the state of a key's version.
-	versionState = regexp.MustCompile(`secret ?version .*is in (disabled|destroyed) state`)
+	versionState = driver.Pattern(`secret ?version .*is in (disabled|destroyed) state`)
 	// quotedName is a resource's name in the service's text. It may contain any word.
-	quotedName = regexp.MustCompile(`\[[^]]*]`)
+	quotedName = driver.Pattern(`\[[^]]*]`)
 )
 
 // classify explains a failed call. The service's text is matched, but never shown.
@@ -84,8 +84,8 @@ func (m method) denial(reply *status.Status, resource string) *fault.Error {
 }
 
 func (m method) precondition(reply *status.Status, resource string) *fault.Error {
-	text := quotedName.ReplaceAllString(strings.ToLower(reply.Message()), "")
-	ofVersion := m == accessVersion && versionState.MatchString(text) && !strings.Contains(text, "kms")
+	text := quotedName().ReplaceAllString(strings.ToLower(reply.Message()), "")
+	ofVersion := m == accessVersion && versionState().MatchString(text) && !strings.Contains(text, "kms")
 	switch {
 	case ofVersion && strings.Contains(text, "destroyed"):
 		return fault.New(fault.Disabled, "%s is destroyed", resource).Remedy("add a new version").Because(errDestroyed)

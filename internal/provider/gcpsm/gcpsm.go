@@ -51,9 +51,9 @@ func check(spec *esv1.GCPSMProvider, _ bool) error {
 	switch policy := spec.SecretVersionSelectionPolicy; {
 	case project == "" && spec.Auth.SecretRef != nil:
 		return fault.New(fault.Invalid, "projectID is required with auth.secretRef")
-	case project != "" && !projectID.MatchString(project):
+	case project != "" && !projectID().MatchString(project):
 		return fault.New(fault.Invalid, "%q is not a project's id or number", project)
-	case spec.Location != "" && !locationID.MatchString(spec.Location):
+	case spec.Location != "" && !locationID().MatchString(spec.Location):
 		return fault.New(fault.Invalid, "location %q is not a region", spec.Location).Remedy("write it as in europe-west1")
 	case policy != "" && policy != esv1.GCPVersionLatestOrFail && policy != esv1.GCPVersionLatestOrFetch:
 		return fault.New(fault.Invalid, "secretVersionSelectionPolicy must be LatestOrFail or LatestOrFetch")

@@ -2,7 +2,6 @@ package gcpsm
 
 import (
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -16,12 +15,12 @@ import (
 const latest = "latest"
 
 var (
-	secretID      = regexp.MustCompile(`^[A-Za-z0-9_-]{1,255}$`)
-	versionID     = regexp.MustCompile(`^[A-Za-z0-9_-]{1,63}$`)
-	projectID     = regexp.MustCompile(`^[a-z0-9][a-z0-9.:-]*$`)
-	locationID    = regexp.MustCompile(`^[a-z0-9-]+$`)
-	filterWord    = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]*$`)
-	annotationKey = regexp.MustCompile(`^[A-Za-z0-9]([A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?$`)
+	secretID      = driver.Pattern(`^[A-Za-z0-9_-]{1,255}$`)
+	versionID     = driver.Pattern(`^[A-Za-z0-9_-]{1,63}$`)
+	projectID     = driver.Pattern(`^[a-z0-9][a-z0-9.:-]*$`)
+	locationID    = driver.Pattern(`^[a-z0-9-]+$`)
+	filterWord    = driver.Pattern(`^[a-z0-9][a-z0-9_-]*$`)
+	annotationKey = driver.Pattern(`^[A-Za-z0-9]([A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?$`)
 )
 
 // isLabelValue is no regexp, since a counted repeat of Unicode classes compiles to megabytes.
@@ -37,7 +36,7 @@ func isLabelKey(text string) bool {
 }
 
 func checkKey(key string) error {
-	if secretID.MatchString(key) {
+	if secretID().MatchString(key) {
 		return nil
 	}
 	return fault.New(fault.Invalid, "a Secret Manager id is 1 to 255 letters, digits, hyphens and underscores").

@@ -35,7 +35,7 @@ func (s *session) Get(ctx context.Context, ref driver.Ref) (driver.Secret, error
 
 func (s *session) selectVersion(ctx context.Context, name, version string) (reading, error) {
 	if version != "" && version != latest {
-		if !versionID.MatchString(version) {
+		if !versionID().MatchString(version) {
 			return reading{}, fault.New(fault.Invalid,
 				"a Secret Manager version is a number or an alias of up to 63 letters, digits, hyphens and underscores")
 		}
@@ -94,11 +94,11 @@ func (s *session) List(ctx context.Context, query driver.Query) iter.Seq2[driver
 // that could be taken for the filter's syntax is simply left out.
 func filterFor(query driver.Query) string {
 	var terms []string
-	if prefix := strings.ToLower(query.Path); filterWord.MatchString(prefix) {
+	if prefix := strings.ToLower(query.Path); filterWord().MatchString(prefix) {
 		terms = append(terms, "name:"+prefix)
 	}
 	for _, key := range slices.Sorted(maps.Keys(query.Tags)) {
-		if filterWord.MatchString(key) && filterWord.MatchString(query.Tags[key]) {
+		if filterWord().MatchString(key) && filterWord().MatchString(query.Tags[key]) {
 			terms = append(terms, "labels."+key+"="+query.Tags[key])
 		}
 	}

@@ -137,7 +137,7 @@ func checkSettings(labels, annotations map[string]string) error {
 	size := 0
 	for key, text := range annotations {
 		size += len(key) + len(text)
-		if !annotationKey.MatchString(key) {
+		if !annotationKey().MatchString(key) {
 			return fault.New(fault.Invalid, "annotation %s is not allowed", fault.Names([]string{key})).
 				Remedy("a key is up to 63 letters and digits, with dots, hyphens and underscores between them")
 		}

@@ -5,9 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/x509"
-	"regexp"
 	"strings"
-	"sync"
 
 	"google.golang.org/grpc"
 
@@ -83,9 +81,7 @@ func providerVia(dial dialer) driver.Provider {
 	})
 }
 
-var domainPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?i)([a-z0-9-]+\.)+[a-z0-9-]*[a-z][a-z0-9-]*(:\d{1,5})?$`)
-})
+var domainPattern = driver.Pattern(`^(?i)([a-z0-9-]+\.)+[a-z0-9-]*[a-z][a-z0-9-]*(:\d{1,5})?$`)
 
 func check(spec *Spec, clusterStore bool) error {
 	if !domainPattern().MatchString(spec.APIDomain) {

@@ -2,9 +2,7 @@
 package passbolt
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
 	"github.com/keyferry/keyferry/internal/fault"
@@ -54,9 +52,7 @@ func check(spec *Spec, _ bool) error {
 	return nil
 }
 
-var uuidPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
-})
+var uuidPattern = driver.Pattern(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 
 func resolve(_ *Spec, key string) (driver.Place, error) {
 	if !uuidPattern().MatchString(key) {

@@ -3,12 +3,12 @@ package vault
 import (
 	"net/http"
 	"path"
-	"regexp"
 
 	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/store/driver"
 )
 
-var issuesCertificate = regexp.MustCompile(`/(issue|sign|sign-verbatim)/[^/]+/?$`)
+var issuesCertificate = driver.Pattern(`/(issue|sign|sign-verbatim)/[^/]+/?$`)
 
 // ExplainEndpoint says in our own words why a generator's request was refused.
 func ExplainEndpoint(request Request, reply Reply, err error) error {
@@ -16,7 +16,7 @@ func ExplainEndpoint(request Request, reply Reply, err error) error {
 	wrongMethod := reply.Status == http.StatusMethodNotAllowed
 	switch reads := request.Method == http.MethodGet; {
 	// A policy that grants only update answers first, and the right to read would not help.
-	case reads && issuesCertificate.MatchString(request.Path) && (wrongMethod || fault.Is(err, fault.Denied)):
+	case reads && issuesCertificate().MatchString(request.Path) && (wrongMethod || fault.Is(err, fault.Denied)):
 		return fault.From(err).Remedy("a certificate is issued by a write: set method: POST, and give parameters")
 	case reads && wrongMethod:
 		return refused("the endpoint cannot be read").Remedy("set method: POST, or check path")

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -14,6 +13,7 @@ import (
 	"github.com/theory/jsonpath/spec"
 
 	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/store/driver"
 	"github.com/keyferry/keyferry/internal/value"
 )
 
@@ -53,7 +53,7 @@ func ParsePath(text string) (*Path, error) {
 	return path, nil
 }
 
-var quotedText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+var quotedText = driver.Pattern(`"(?:[^"\\]|\\.)*"`)
 
 // isCostlyFilter spots what can multiply the work of a filter, which cannot be interrupted.
 func isCostlyFilter(selector spec.Selector) bool {
@@ -61,7 +61,7 @@ func isCostlyFilter(selector spec.Selector) bool {
 	if !ok {
 		return false
 	}
-	syntax := quotedText.ReplaceAllString(strings.TrimPrefix(filter.String(), "?"), "")
+	syntax := quotedText().ReplaceAllString(strings.TrimPrefix(filter.String(), "?"), "")
 	return strings.ContainsAny(syntax, "$?") || strings.Contains(syntax, "..") ||
 		strings.Count(syntax, ",") > maxFilterCommas
 }

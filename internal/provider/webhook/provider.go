@@ -4,7 +4,6 @@ package webhook
 import (
 	"context"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -97,13 +96,13 @@ func templates(spec *esv1.WebhookProvider) map[string]string {
 }
 
 // seesNamespace matches the field itself, and .remoteRef or the whole context being passed on.
-var seesNamespace = regexp.MustCompile(`namespace|remoteRef[^.]|[\s({|=][.$][\s)|}]`)
+var seesNamespace = driver.Pattern(`namespace|remoteRef[^.]|[\s({|=][.$][\s)|}]`)
 
 // perNamespace errs towards true, which only costs sessions.
 func perNamespace(spec *esv1.WebhookProvider) bool {
 	for _, text := range templates(spec) {
 		first, last := strings.Index(text, "{{"), strings.LastIndex(text, "}}")
-		if first >= 0 && last > first && seesNamespace.MatchString(text[first:last+1]) {
+		if first >= 0 && last > first && seesNamespace().MatchString(text[first:last+1]) {
 			return true
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"maps"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -92,10 +91,10 @@ func (s *session) Send(ctx context.Context, message driver.Message) error {
 	return err
 }
 
-var valueLookup = regexp.MustCompile(`\b(index|get)\s+\$?\.remoteRef\s+\$?\.remoteRef\.remoteKey`)
+var valueLookup = driver.Pattern(`\b(index|get)\s+\$?\.remoteRef\s+\$?\.remoteRef\.remoteKey`)
 
 func looksUpValue(templates ...string) bool {
-	return slices.ContainsFunc(templates, valueLookup.MatchString)
+	return slices.ContainsFunc(templates, valueLookup().MatchString)
 }
 
 func (s *session) Unsend(ctx context.Context, key string) error {

@@ -72,7 +72,7 @@ func (t Transport) repair(line []byte) []byte {
 		kind := schema.FromAPIVersionAndKind(object.Get("apiVersion").Str, object.Get("kind").Str)
 		into, text := t.Scheme.AllKnownTypes()[kind], line[object.Index:object.Index+len(object.Raw)]
 		if into != nil && !Fits(text, into) {
-			repaired = append(append(repaired, line[copied:object.Index]...), pruneAndMark(text, into)...)
+			repaired = append(append(repaired, line[copied:object.Index]...), PruneAndMark(text, into)...)
 			copied = object.Index + len(text)
 		}
 	}
@@ -82,7 +82,8 @@ func (t Transport) repair(line []byte) []byte {
 	return append(repaired, line[copied:]...)
 }
 
-func pruneAndMark(text []byte, into reflect.Type) []byte {
+// PruneAndMark makes an object that does not fit its type decodable, as one that Failure knows.
+func PruneAndMark(text []byte, into reflect.Type) []byte {
 	rest, fields := Prune(text, into)
 	marked, err := sjson.SetBytes(rest, "metadata.annotations."+mark, fields.Error())
 	if err != nil || !gjson.ValidBytes(text) {

@@ -2,6 +2,7 @@ package driver
 
 import (
 	"context"
+	"regexp"
 	"sync"
 	"time"
 
@@ -69,4 +70,9 @@ func (e Expiry) RenewAt() time.Time { return e.renewAt }
 // Renew implements Renewer.
 func (Expiry) Renew(context.Context) error {
 	return fault.New(fault.Unauthenticated, "the login is about to expire")
+}
+
+// Pattern compiles a regular expression at its first use, so that it costs nothing to those who never need it.
+func Pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }

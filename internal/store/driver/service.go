@@ -16,6 +16,9 @@ type Service struct {
 	VersionPrefix string
 	// ReadsWhole says that one call gives every secret of a store. The timers of its objects then meet, to share it.
 	ReadsWhole bool
+	// BatchSize is set where a BatchReader saves calls that are paid for. The timers of a store's objects then
+	// meet, and their keys are read this many at a time.
+	BatchSize int
 	// Watches says that the driver is a Watcher.
 	Watches bool
 	// These are cells of the table, whose legend explains them. Empty means no.

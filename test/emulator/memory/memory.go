@@ -38,6 +38,8 @@ type Call struct {
 type Service struct {
 	// Recovers keeps a deleted secret until a push recovers it.
 	Recovers bool
+	// BatchSize goes into the row. A test that sets it wraps the driver in a BatchReader.
+	BatchSize int
 	// Adjust, if set, may change each observation.
 	Adjust func(call Call, key string, seen *driver.Observation)
 
@@ -59,8 +61,10 @@ func Spec(server string) *esv1.SecretStoreSpec {
 // Provider stands in for the vault provider. Keys that differ by a leading slash are the same.
 func (s *Service) Provider() driver.Provider {
 	return driver.Describe(driver.Description[esv1.VaultProvider]{
-		Field:                "vault",
-		Services:             []driver.Service{{Pull: true, Push: true, FindByName: true, Marker: "Flag"}},
+		Field: "vault",
+		Services: []driver.Service{
+			{Pull: true, Push: true, FindByName: true, Marker: "Flag", BatchSize: s.BatchSize},
+		},
 		UsesOperatorIdentity: driver.OwnIdentity[esv1.VaultProvider],
 		Resolve: func(_ *esv1.VaultProvider, key string) (driver.Place, error) {
 			return driver.Place{Address: nameOf(key)}, nil

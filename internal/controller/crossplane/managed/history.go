@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"path"
-	"regexp"
 	"strconv"
 
 	"github.com/keyferry/keyferry/api/crossplane/common"
 	smv1 "github.com/keyferry/keyferry/api/crossplane/secretmanager/v1alpha1"
+	"github.com/keyferry/keyferry/internal/store/driver"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 	maxRemembered = 1000
 )
 
-var versionName = regexp.MustCompile(`^` + secretPattern + `/versions/[1-9][0-9]{0,17}$`)
+var versionName = driver.Pattern(`^` + secretPattern + `/versions/[1-9][0-9]{0,17}$`)
 
 // history is what a SecretVersion knows of its versions. It holds nothing derived from a value.
 type history struct {

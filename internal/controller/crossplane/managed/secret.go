@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"path"
-	"regexp"
 	"time"
 
 	pb "cloud.google.com/go/secretmanager/apiv1/secretmanagerpb"
@@ -12,6 +11,7 @@ import (
 	"github.com/keyferry/keyferry/api/crossplane/common"
 	smv1 "github.com/keyferry/keyferry/api/crossplane/secretmanager/v1alpha1"
 	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/store/driver"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 	secretPattern = `projects/[a-z0-9][a-z0-9.:-]*/secrets/[A-Za-z0-9_-]{1,255}`
 )
 
-var secretName = regexp.MustCompile(`^` + secretPattern + `$`)
+var secretName = driver.Pattern(`^` + secretPattern + `$`)
 
 // secret syncs a Secret.
 type secret struct {
@@ -83,7 +83,7 @@ func (s *secret) ensure(ctx context.Context) (map[string][]byte, error) {
 func (s *secret) checkName() error {
 	seen := s.object.Status.AtProvider
 	switch was := cmp.Or(seen.ID, seen.Name); {
-	case !secretName.MatchString(s.name()):
+	case !secretName().MatchString(s.name()):
 		return fault.New(fault.Invalid, "%q is not a secret's name", s.name()).
 			Remedy("check the project; secretId is 1 to 255 letters, digits, hyphens and underscores")
 	case was != "" && path.Base(was) != path.Base(s.name()):
@@ -162,7 +162,7 @@ func (s *secret) update(ctx context.Context, found *pb.Secret) error {
 // remove goes by the status, so that an edit that was refused cannot aim it at another secret.
 func (s *secret) remove(ctx context.Context) error {
 	name := cmp.Or(s.object.Status.AtProvider.ID, s.object.Status.AtProvider.Name, s.name())
-	if !secretName.MatchString(name) {
+	if !secretName().MatchString(name) {
 		return nil
 	}
 	found, err := s.service.Secret(ctx, name)

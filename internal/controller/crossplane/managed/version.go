@@ -29,7 +29,7 @@ type version struct {
 }
 
 func (v *version) started() bool {
-	return versionName.MatchString(v.history.Current) || v.history.Adding > 0
+	return versionName().MatchString(v.history.Current) || v.history.Adding > 0
 }
 
 func (v *version) prepare(ctx context.Context) (err error) {
@@ -38,10 +38,10 @@ func (v *version) prepare(ctx context.Context) (err error) {
 	switch {
 	case err != nil:
 		return err
-	case !secretName.MatchString(spec.Secret):
+	case !secretName().MatchString(spec.Secret):
 		return fault.New(fault.Invalid, "secret %q is not a secret's full name", spec.Secret).
 			Remedy("write projects/PROJECT/secrets/ID")
-	case current != "" && !versionName.MatchString(current):
+	case current != "" && !versionName().MatchString(current):
 		return fault.New(fault.Invalid, "the external name %q is not a version's full name", current).
 			Remedy("write projects/PROJECT/secrets/ID/versions/NUMBER, or remove the annotation")
 	case current != "" && path.Base(secretOf(current)) != path.Base(spec.Secret):
