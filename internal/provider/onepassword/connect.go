@@ -24,6 +24,8 @@ type connect struct {
 	vaultIDs sync.Map
 	// itemIDs goes by vault id and title.
 	itemIDs driver.IDs
+	// passed holds, for each key, the []vaultState of the vaults ahead of the one in which it was last found.
+	passed sync.Map
 }
 
 var _ interface {
@@ -88,6 +90,7 @@ func (c *connect) do(ctx context.Context, request httpapi.Request) (reply httpap
 type overview struct {
 	ID, Name, Title string
 	Tags            []string
+	ContentVersion  *int
 }
 
 // list gives what has a title, or everything for the empty one.

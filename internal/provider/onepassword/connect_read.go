@@ -118,24 +118,6 @@ func (c *connect) inVault(ctx context.Context, vaultID, key string) (connectItem
 	return found, err
 }
 
-// lookUp asks every vault of a lower rank each time, since a new item there takes precedence.
-func (c *connect) lookUp(ctx context.Context, key string) (connectItem, error) {
-	if key == "" {
-		return connectItem{}, fault.New(fault.Invalid, "the key is empty").Remedy("give the title or id of an item")
-	}
-	for _, vault := range c.vaults {
-		vaultID, err := c.vaultID(ctx, vault)
-		if err != nil {
-			return connectItem{}, err
-		}
-		found, err := c.inVault(ctx, vaultID, key)
-		if !fault.IsMissing(err) {
-			return found, err
-		}
-	}
-	return connectItem{}, driver.ErrMissing
-}
-
 func (c *connect) BundleOf(selection driver.Selection) (driver.Ref, error) {
 	return driver.Ref{Key: selection.Key}, refuseVersion(selection)
 }

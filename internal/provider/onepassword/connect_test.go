@@ -114,10 +114,10 @@ func TestConnectSpecs(t *testing.T) {
 }
 
 func TestFiveFieldsOfAnItemNeedAtMostTwoCalls(t *testing.T) {
-	for vault, want := range map[string]int{firstVault: 1, secondVault: 2} {
+	for vault, want := range map[string]int{firstVault: 1, secondVault: 2, thirdVault: 2} {
 		f := newConnectFixture(t)
 		f.save(vault, item{Title: "db", Fields: fieldsOf("a", "1", "b", "2", "c", "3", "d", "4", "e", "5")})
-		opened := f.Open(f.spec("token", "first: 1, second: 2"))
+		opened := f.Open(f.spec("token", "first: 1, second: 2, last: 3"))
 		f.WantValue(opened, esv1.RemoteRef{Key: "db", Property: "a"}, "1")
 		before, reader := f.server.Total(), opened.Reader(time.Now())
 		for _, label := range []string{"a", "b", "c", "d", "e"} {
@@ -166,6 +166,25 @@ func TestARememberedIDHidesNeitherAnEarlierVaultNorAnArchive(t *testing.T) {
 	override.State = "ARCHIVED"
 	f.save(firstVault, override)
 	f.WantValue(opened, host, "db")
+}
+
+func TestAVaultIsPassedOverOnlyWhileItIsUnchangedAndTheItemIsFound(t *testing.T) {
+	f := newConnectFixture(t)
+	opened, host := f.Open(f.spec("token", "first: 1, second: 2, last: 3")), esv1.RemoteRef{Key: "db", Property: "host"}
+	put := func(vault, text string) item { return f.save(vault, item{Title: "db", Fields: fieldsOf("host", text)}) }
+	deepest := put(thirdVault, "deepest")
+	f.WantValue(opened, host, "deepest")
+	override := put(secondVault, "override")
+	f.WantValue(opened, host, "override")
+	delete(f.items, override.ID)
+	f.WantValue(opened, host, "deepest")
+	f.WantValue(opened, host, "deepest")
+
+	// The item moves, and the listing is late to tell.
+	delete(f.items, deepest.ID)
+	put(firstVault, "moved")
+	f.changes[firstVault]--
+	f.WantValue(opened, host, "moved")
 }
 
 func TestConnectPushesKeepWhatIsNotTheirs(t *testing.T) {

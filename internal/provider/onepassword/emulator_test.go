@@ -22,10 +22,13 @@ const (
 	strangerToken = "stranger-token"
 	firstVault    = "vault000000000000000000001"
 	secondVault   = "vault000000000000000000002"
+	thirdVault    = "vault000000000000000000003"
 
 	createRoute  = "POST /v1/vaults/{vault}/items"
 	replaceRoute = "PUT /v1/vaults/{vault}/items/{item}"
 )
+
+var vaultIDs = []string{firstVault, secondVault, thirdVault}
 
 type field struct {
 	ID    string `json:"id"`
@@ -64,16 +67,18 @@ func fieldsOf(pairs ...string) (fields []field) {
 	return fields
 }
 
-// emulator is a Connect server with the vaults "first" and "second".
+// emulator is a Connect server with the vaults "first", "second" and "last".
 type emulator struct {
 	// frozen, if set, is what reads see.
 	items, frozen map[string]item
 	created       int
+	// changes counts the writes to each vault.
+	changes map[string]int
 	// spurious is how many of the next requests are denied for no reason.
 	spurious int
 }
 
-func newEmulator() *emulator { return &emulator{items: map[string]item{}} }
+func newEmulator() *emulator { return &emulator{items: map[string]item{}, changes: map[string]int{}} }
 
 func (e *emulator) save(vault string, saved item) item {
 	if saved.ID == "" {
@@ -87,6 +92,7 @@ func (e *emulator) save(vault string, saved item) item {
 		saved.Files[i].Path = fmt.Sprintf("/v1/vaults/%s/items/%s/files/%s/content", vault, saved.ID, saved.Files[i].ID)
 	}
 	e.items[saved.ID] = saved
+	e.changes[vault]++
 	return saved
 }
 
@@ -108,9 +114,13 @@ func passes(r request, title string) bool {
 func (e *emulator) routes() httpapitest.Routes {
 	routes := httpapitest.Routes{
 		"GET /v1/vaults": func(r request) reply {
-			vaults := []texts{{"id": firstVault, "name": "first"}, {"id": secondVault, "name": "second"}}
-			return httpapitest.JSON(http.StatusOK,
-				slices.DeleteFunc(vaults, func(v texts) bool { return !passes(r, v["name"]) }))
+			vaults := []object{}
+			for i, id := range vaultIDs {
+				if name := []string{"first", "second", "last"}[i]; passes(r, name) {
+					vaults = append(vaults, object{"id": id, "name": name, "contentVersion": e.changes[id]})
+				}
+			}
+			return httpapitest.JSON(http.StatusOK, vaults)
 		},
 		"GET /v1/vaults/{vault}": func(r request) reply {
 			return httpapitest.JSON(http.StatusOK, texts{"id": r.PathValue("vault")})
@@ -123,6 +133,7 @@ func (e *emulator) routes() httpapitest.Routes {
 		}),
 		"DELETE /v1/vaults/{vault}/items/{item}": e.onItem(func(_ request, found item) reply {
 			delete(e.items, found.ID)
+			e.changes[found.Vault["id"]]++
 			return reply{Status: http.StatusNoContent}
 		}),
 		"GET /v1/vaults/{vault}/items/{item}/files/{file}/content": e.onItem(func(r request, found item) reply {
@@ -140,7 +151,7 @@ func (e *emulator) routes() httpapitest.Routes {
 			case e.spurious > 0:
 				e.spurious--
 				return refuse(http.StatusForbidden, "Authorization: token does not have access")
-			case vault != "" && vault != firstVault && vault != secondVault:
+			case vault != "" && !slices.Contains(vaultIDs, vault):
 				return refuse(http.StatusNotFound, "vault "+vault+" not found")
 			}
 			return next(r)
