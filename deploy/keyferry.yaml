@@ -83,7 +83,7 @@ rules:
     verbs: [get, list, watch, patch]
   - apiGroups: [external-secrets.io]
     resources: [externalsecrets/status]
-    verbs: [patch]
+    verbs: [patch, update]
   - apiGroups: [external-secrets.io]
     resources: [externalsecrets/finalizers]
     verbs: [update]

@@ -1410,6 +1410,7 @@ spec:
                   type: string
                 type: array
             type: object
+            x-kubernetes-map-type: atomic
         type: object
     served: true
     storage: true
