@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -84,6 +85,9 @@ func Intact(target metav1.Object, content []byte) bool {
 	hash := target.GetAnnotations()[DataHashAnnotation]
 	return (target.GetLabels()[ManagedLabel] == "true" || IsOldHash(hash)) && Matches(hash, content)
 }
+
+// SecretIntact reports whether a Secret still holds what was last written to it.
+func SecretIntact(secret *corev1.Secret) bool { return Intact(secret, DataText(secret.Data)) }
 
 // CreatedBy returns the values that the created-by label of an owner's target may have, the current one first.
 func CreatedBy(owner metav1.Object) []string {

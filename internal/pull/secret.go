@@ -17,11 +17,6 @@ import (
 	"github.com/keyferry/keyferry/internal/template"
 )
 
-// SecretIntact reports whether a Secret still holds what was last written to it.
-func SecretIntact(secret *corev1.Secret) bool {
-	return marks.Intact(secret, marks.DataText(secret.Data))
-}
-
 // ChangeAnnotation is where a Secret says when an ExternalSecret that Restarts last changed its data.
 // It goes by UID, so that neither a second writer nor a successor of the same name takes it for its own.
 func ChangeAnnotation(es *esv1.ExternalSecret) string { return "changed.keyferry.io/" + string(es.UID) }
@@ -82,7 +77,7 @@ func PlanSecret(
 			return plan, err
 		}
 	}
-	if !sameData || !SecretIntact(existing) || isImmutable(existing) != isImmutable(plan.Object) ||
+	if !sameData || !marks.SecretIntact(existing) || isImmutable(existing) != isImmutable(plan.Object) ||
 		!sameMetadata(es, existing, plan.Object) {
 		plan.Action = Update
 	}

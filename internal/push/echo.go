@@ -94,7 +94,7 @@ func (f echoFinder) pulledKeys(name string, member entry) []string {
 	by := writer{name, member.source.secret}
 	if f.written[by] == nil {
 		f.written[by] = sets.New(marks.HeldBy(name, by.secret).Data...)
-		if marks.Intact(by.secret, marks.DataText(by.secret.Data)) {
+		if marks.SecretIntact(by.secret) {
 			f.written[by] = sets.KeySet(by.secret.Data)
 		}
 	}

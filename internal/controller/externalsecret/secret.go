@@ -55,7 +55,7 @@ func (t secretTarget) knownIntact(part *ownPart) bool {
 
 func (t secretTarget) read(ctx context.Context) (metav1.Object, bool, error) {
 	secret, err := t.get(ctx, t.object.Name)
-	return orNil(secret), secret != nil && pull.SecretIntact(secret), failed("could not read the target", err)
+	return orNil(secret), secret != nil && marks.SecretIntact(secret), failed("could not read the target", err)
 }
 
 func (t secretTarget) write(ctx context.Context, j *job, fetched pull.Fetched, live bool) (pull.Outcome, error) {

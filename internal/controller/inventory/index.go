@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	toolscache "k8s.io/client-go/tools/cache"
 
-	"github.com/keyferry/keyferry/internal/pull"
+	"github.com/keyferry/keyferry/internal/marks"
 	"github.com/keyferry/keyferry/internal/refs"
 )
 
@@ -76,7 +76,7 @@ func (x *index) reduce(object any) (*reduced, error) {
 		result.labels = labels.Set(meta.GetLabels()).String()
 	}
 	if secret, ok := object.(*corev1.Secret); ok {
-		result.intact = pull.SecretIntact(secret)
+		result.intact = marks.SecretIntact(secret)
 	}
 	return result, nil
 }

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/keyferry/keyferry/internal/marks"
 	"github.com/keyferry/keyferry/internal/pull"
 	"github.com/keyferry/keyferry/internal/spec/workload"
 )
@@ -30,7 +31,7 @@ func digestsOf(data map[string][]byte) keyDigests {
 // changedKeys compares with what was last written. Where that is no longer known, every key has changed.
 func (r *Restarter) changedKeys(existing, desired *corev1.Secret) (keys []string) {
 	before, after := r.memory.keys, digestsOf(desired.Data)
-	if existing != nil && (pull.SecretIntact(existing) || pull.Merges(r.es)) {
+	if existing != nil && (marks.SecretIntact(existing) || pull.Merges(r.es)) {
 		before = digestsOf(existing.Data)
 	}
 	if before == nil {

@@ -68,7 +68,7 @@ func (r *Restarter) readStamp(ctx context.Context, wrote bool) (stamp string, ke
 	r.memory.hash = cmp.Or(secret.Annotations[marks.DataHashAnnotation], r.memory.hash)
 	if !r.es.Spec.Target.RestartConsumers {
 		r.memory.keys = nil
-	} else if pull.SecretIntact(secret) {
+	} else if marks.SecretIntact(secret) {
 		r.memory.keys = digestsOf(secret.Data)
 	}
 	return secret.Annotations[pull.ChangeAnnotation(r.es)], r.stampedKeys(secret), nil

@@ -50,6 +50,7 @@ func Provider() driver.Provider {
 			Pull: true, FindByName: true, Properties: "Pull", NeverMissingInESO: true,
 		}},
 		Check:                check,
+		NeedsNamespaces:      true,
 		Servers:              func(spec *Spec) []driver.Server { return []driver.Server{{URL: spec.AuthURL}} },
 		UsesOperatorIdentity: driver.OwnIdentity[Spec],
 		Resolve:              resolve,
@@ -57,10 +58,9 @@ func Provider() driver.Provider {
 	})
 }
 
-func check(spec *Spec, clusterStore bool) error {
+func check(spec *Spec, _ bool) error {
 	_, err := httpapi.ParseURL("barbican.authURL", spec.AuthURL)
-	return cmp.Or(err, spec.Auth.Username.Check("barbican.auth.username"),
-		driver.RequireNamespaces("barbican", spec, clusterStore))
+	return cmp.Or(err, spec.Auth.Username.Check("barbican.auth.username"))
 }
 
 func resolve(_ *Spec, key string) (driver.Place, error) {

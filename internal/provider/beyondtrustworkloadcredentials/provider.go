@@ -2,8 +2,6 @@
 package beyondtrustworkloadcredentials
 
 import (
-	"cmp"
-
 	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
 	"github.com/keyferry/keyferry/internal/cloud/beyondtrustapi"
 	"github.com/keyferry/keyferry/internal/store/driver"
@@ -53,9 +51,10 @@ func Provider() driver.Provider {
 			Title: "BeyondTrust Workload Credentials", Page: "beyondtrust-workload-credentials.md",
 			Tested: driver.ComparedWithESO, Pull: true, FindByName: true, FindByTags: true, Properties: "Pull",
 		}},
-		Check: func(spec *Spec, clusterStore bool) error {
-			return cmp.Or(spec.site().Check(), driver.RequireNamespaces(field, spec, clusterStore))
+		Check: func(spec *Spec, _ bool) error {
+			return spec.site().Check()
 		},
+		NeedsNamespaces:      true,
 		Servers:              func(spec *Spec) []driver.Server { return spec.site().Servers() },
 		UsesOperatorIdentity: driver.OwnIdentity[Spec],
 		Open:                 open,

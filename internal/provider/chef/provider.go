@@ -2,7 +2,6 @@
 package chef
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -43,6 +42,7 @@ func Provider() driver.Provider {
 			Pull: true, Properties: "Pull", NeverMissingInESO: true,
 		}},
 		Check:                check,
+		NeedsNamespaces:      true,
 		Servers:              func(spec *Spec) []driver.Server { return []driver.Server{{URL: spec.ServerURL}} },
 		UsesOperatorIdentity: driver.OwnIdentity[Spec],
 		Resolve:              resolve,
@@ -50,12 +50,12 @@ func Provider() driver.Provider {
 	})
 }
 
-func check(spec *Spec, clusterStore bool) error {
+func check(spec *Spec, _ bool) error {
 	if ref := spec.Auth.SecretRef.PrivateKeySecretRef; ref.Name == "" || ref.Key == "" {
 		return fault.New(fault.Invalid, "chef.auth.secretRef.privateKeySecretRef needs a name and a key")
 	}
 	_, err := httpapi.ParseURL("chef.serverUrl", spec.ServerURL)
-	return cmp.Or(err, driver.RequireNamespaces("chef", spec, clusterStore))
+	return err
 }
 
 // resolve gives bag or bag/item. What follows the item is ignored.

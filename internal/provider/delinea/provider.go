@@ -40,6 +40,7 @@ func Provider() driver.Provider {
 			spec.TLD, spec.URLTemplate = cmp.Or(spec.TLD, "com"), cmp.Or(spec.URLTemplate, defaultTemplate)
 		},
 		Check:                check,
+		NeedsNamespaces:      true,
 		Servers:              func(spec *Spec) []driver.Server { return []driver.Server{{URL: spec.url("token", "")}} },
 		UsesOperatorIdentity: driver.OwnIdentity[Spec],
 		Resolve:              resolve,
@@ -47,7 +48,7 @@ func Provider() driver.Provider {
 	})
 }
 
-func check(spec *Spec, clusterStore bool) error {
+func check(spec *Spec, _ bool) error {
 	// Other verbs have widths, with which a short template could ask for any amount of memory.
 	rest := strings.NewReplacer("%%", "", "%s", "", "%v", "", "%[1]s", "", "%[2]s", "", "%[3]s", "", "%[4]s", "").
 		Replace(spec.URLTemplate)
@@ -56,8 +57,7 @@ func check(spec *Spec, clusterStore bool) error {
 		return fault.New(fault.Invalid, "delinea.urlTemplate, tenant and tld do not make an HTTP or HTTPS URL").
 			Remedy("write the template like %s", defaultTemplate)
 	}
-	return cmp.Or(spec.ClientID.Check("delinea.clientId"), spec.ClientSecret.Check("delinea.clientSecret"),
-		driver.RequireNamespaces("delinea", spec, clusterStore))
+	return cmp.Or(spec.ClientID.Check("delinea.clientId"), spec.ClientSecret.Check("delinea.clientSecret"))
 }
 
 func (s *Spec) url(resource, path string) string {

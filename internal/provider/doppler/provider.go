@@ -6,7 +6,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/keyferry/keyferry/internal/fault"
 	"github.com/keyferry/keyferry/internal/store/driver"
 )
 
@@ -20,7 +19,7 @@ func Provider() driver.Provider {
 			Title: "Doppler", Page: "doppler.md", Tested: driver.ComparedWithESO,
 			Pull: true, Push: true, FindByName: true, ReadsWhole: true, NeverMissingInESO: true,
 		}},
-		Check:                check,
+		NeedsNamespaces:      true,
 		Servers:              driver.FixedServers[Spec],
 		UsesOperatorIdentity: driver.OwnIdentity[Spec],
 		Resolve:              resolve,
@@ -30,19 +29,6 @@ func Provider() driver.Provider {
 
 // baseURL is the operator's to choose: no field of a store moves it.
 func baseURL() string { return cmp.Or(os.Getenv(urlVariable), "https://api.doppler.com") }
-
-func check(spec *Spec, clusterStore bool) error {
-	var namespace *string
-	if token := spec.Auth.SecretRef; token != nil {
-		namespace = token.DopplerToken.Namespace
-	} else {
-		namespace = spec.Auth.OIDCConfig.ServiceAccountRef.Namespace
-	}
-	if clusterStore && namespace == nil {
-		return fault.New(fault.Invalid, "the reference in doppler.auth needs a namespace in a ClusterSecretStore")
-	}
-	return nil
-}
 
 func resolve(spec *Spec, key string) (driver.Place, error) {
 	return driver.Place{Found: func(query driver.Query) bool {

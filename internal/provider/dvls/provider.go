@@ -48,6 +48,7 @@ func Provider() driver.Provider {
 			Pull: true, Push: true, Properties: "Pull",
 		}},
 		Check:                check,
+		NeedsNamespaces:      true,
 		Servers:              func(spec *Spec) []driver.Server { return []driver.Server{{URL: spec.ServerURL}} },
 		UsesOperatorIdentity: driver.OwnIdentity[Spec],
 		Resolve:              resolve,
@@ -55,7 +56,7 @@ func Provider() driver.Provider {
 	})
 }
 
-func check(spec *Spec, clusterStore bool) error {
+func check(spec *Spec, _ bool) error {
 	server, err := httpapi.ParseURL("dvls.serverUrl", spec.ServerURL)
 	switch auth := spec.Auth.SecretRef; {
 	case err != nil:
@@ -67,7 +68,7 @@ func check(spec *Spec, clusterStore bool) error {
 	case slices.Contains([]string{auth.AppID.Name, auth.AppID.Key, auth.AppSecret.Name, auth.AppSecret.Key}, ""):
 		return fault.New(fault.Invalid, "dvls.auth.secretRef.appId and appSecret each need a name and a key")
 	}
-	return driver.RequireNamespaces("dvls", spec, clusterStore)
+	return nil
 }
 
 // address is a key taken apart. It has either an id or a name.

@@ -20,7 +20,8 @@ func Provider() driver.Provider {
 			Title: "GitLab variables", Page: "gitlab.md", Tested: driver.ComparedWithESO,
 			Pull: true, FindByName: true, ReadsWhole: true, NeverMissingInESO: true,
 		}},
-		Check: check,
+		Check:           check,
+		NeedsNamespaces: true,
 		Servers: func(spec *Spec) []driver.Server {
 			return []driver.Server{driver.ServerAt(spec.api(), vendorURL)}
 		},
@@ -33,7 +34,7 @@ func Provider() driver.Provider {
 	})
 }
 
-func check(spec *Spec, clusterStore bool) error {
+func check(spec *Spec, _ bool) error {
 	switch {
 	case spec.ProjectID == "" && len(spec.GroupIDs) == 0:
 		return fault.New(fault.Invalid, "gitlab needs projectID or groupIDs")
@@ -41,7 +42,7 @@ func check(spec *Spec, clusterStore bool) error {
 		return fault.New(fault.Invalid, "gitlab cannot have both groupIDs and inheritFromGroups")
 	}
 	_, err := httpapi.ParseURL("gitlab.url", spec.api())
-	return cmp.Or(err, driver.RequireNamespaces("gitlab", spec, clusterStore))
+	return err
 }
 
 // api returns the URL of the REST API.

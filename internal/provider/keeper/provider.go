@@ -21,10 +21,8 @@ func describe(keeper service) driver.Provider {
 			Title: "Keeper Secrets Manager", Page: "keeper.md", Tested: driver.MakersSDK,
 			Pull: true, Push: true, FindByName: true, ReadsWhole: true, NeverMissingInESO: true,
 		}},
-		Check: func(spec *Spec, clusterStore bool) error {
-			return driver.RequireNamespaces("keepersecurity", spec, clusterStore)
-		},
 		// The credential names the server.
+		NeedsNamespaces:      true,
 		Servers:              func(*Spec) []driver.Server { return []driver.Server{{}} },
 		UsesOperatorIdentity: driver.OwnIdentity[Spec],
 		Resolve:              resolve,

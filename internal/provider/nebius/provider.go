@@ -65,7 +65,8 @@ func providerVia(dial dialer) driver.Provider {
 			Title: "Nebius MysteryBox", Page: "nebius-mysterybox.md", Tested: driver.ComparedWithESO,
 			Pull: true, Versions: true, Properties: "Pull",
 		}},
-		Check: check,
+		Check:           check,
+		NeedsNamespaces: true,
 		Servers: func(spec *Spec) (servers []driver.Server) {
 			for _, host := range []string{payloadHost, tokenHost} {
 				servers = append(servers, driver.GRPCServerAt(spec.address(host), host+"api.nebius.cloud:443"))
@@ -83,12 +84,12 @@ func providerVia(dial dialer) driver.Provider {
 
 var domainPattern = driver.Pattern(`^(?i)([a-z0-9-]+\.)+[a-z0-9-]*[a-z][a-z0-9-]*(:\d{1,5})?$`)
 
-func check(spec *Spec, clusterStore bool) error {
+func check(spec *Spec, _ bool) error {
 	if !domainPattern().MatchString(spec.APIDomain) {
 		return fault.New(fault.Invalid, "nebiusmysterybox.apiDomain is not a domain name with an optional port").
 			Remedy("write it as api.nebius.cloud:443")
 	}
-	return driver.RequireNamespaces("nebiusmysterybox", spec, clusterStore)
+	return nil
 }
 
 type session struct {

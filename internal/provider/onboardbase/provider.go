@@ -44,9 +44,7 @@ func Provider() driver.Provider {
 			Title: "Onboardbase", Page: "onboardbase.md", Tested: driver.EmulatorOnly,
 			Pull: true, FindByName: true, ReadsWhole: true, NeverMissingInESO: true, Properties: "Pull",
 		}},
-		Check: func(spec *Spec, clusterStore bool) error {
-			return driver.RequireNamespaces("onboardbase", spec, clusterStore)
-		},
+		NeedsNamespaces: true,
 		Servers: func(spec *Spec) []driver.Server {
 			return []driver.Server{driver.ServerAt(spec.APIHost, vendorURL)}
 		},

@@ -22,6 +22,7 @@ func ConnectProvider() driver.Provider {
 			Pull: true, Push: true, FindByName: true, FindByTags: true, NeverMissingInESO: true,
 		}},
 		Check:                checkConnect,
+		NeedsNamespaces:      true,
 		Servers:              func(spec *ConnectSpec) []driver.Server { return []driver.Server{{URL: spec.ConnectHost}} },
 		UsesOperatorIdentity: driver.OwnIdentity[ConnectSpec],
 		Resolve:              resolveItem,
@@ -29,13 +30,13 @@ func ConnectProvider() driver.Provider {
 	})
 }
 
-func checkConnect(spec *ConnectSpec, clusterStore bool) error {
+func checkConnect(spec *ConnectSpec, _ bool) error {
 	ranks := slices.Sorted(maps.Values(spec.Vaults))
 	if len(ranks) == 0 || len(slices.Compact(ranks)) < len(spec.Vaults) {
 		return fault.New(fault.Invalid, "onepassword.vaults needs at least one vault, and a different number for each")
 	}
 	_, err := httpapi.ParseURL("onepassword.connectHost", spec.ConnectHost)
-	return cmp.Or(err, driver.RequireNamespaces("onepassword", spec, clusterStore))
+	return err
 }
 
 func resolveItem(_ *ConnectSpec, key string) (driver.Place, error) {
@@ -69,6 +70,7 @@ func describeSDK(logIn sdkLogin) driver.Provider {
 			spec.IntegrationInfo = cmp.Or(spec.IntegrationInfo, &IntegrationInfo{Name: "1Password SDK", Version: "v1.0.0"})
 		},
 		Check:                checkSDK,
+		NeedsNamespaces:      true,
 		Servers:              driver.FixedServers[SDKSpec],
 		UsesOperatorIdentity: driver.OwnIdentity[SDKSpec],
 		Resolve:              resolveReference,
@@ -78,11 +80,11 @@ func describeSDK(logIn sdkLogin) driver.Provider {
 	})
 }
 
-func checkSDK(spec *SDKSpec, clusterStore bool) error {
+func checkSDK(spec *SDKSpec, _ bool) error {
 	if (spec.Vault == "") == (spec.Environment == "") {
 		return fault.New(fault.Invalid, "onepasswordSDK needs exactly one of vault and environment")
 	}
-	return driver.RequireNamespaces("onepasswordSDK", spec, clusterStore)
+	return nil
 }
 
 // resolveReference cannot tell a reference from a title with slashes, so it leaves the key as it is.

@@ -62,6 +62,7 @@ func Provider() driver.Provider {
 			Pull: true, NeverMissingInESO: true, Properties: "Pull",
 		}},
 		Check:                check,
+		NeedsNamespaces:      true,
 		Servers:              func(spec *Spec) []driver.Server { return []driver.Server{driver.ServerAt(spec.url())} },
 		UsesOperatorIdentity: driver.OwnIdentity[Spec],
 		Resolve:              resolve,
@@ -69,11 +70,11 @@ func Provider() driver.Provider {
 	})
 }
 
-func check(spec *Spec, clusterStore bool) error {
+func check(spec *Spec, _ bool) error {
 	if strings.ContainsAny(spec.Host, "/@?#") {
 		return fault.New(fault.Invalid, "passworddepot.host is not a host").Remedy("write host[:port], with no scheme")
 	}
-	return driver.RequireNamespaces("passworddepot", spec, clusterStore)
+	return nil
 }
 
 func resolve(_ *Spec, key string) (driver.Place, error) {

@@ -2,8 +2,6 @@
 package pulumi
 
 import (
-	"cmp"
-
 	"github.com/keyferry/keyferry/internal/fault"
 	"github.com/keyferry/keyferry/internal/httpapi"
 	"github.com/keyferry/keyferry/internal/store/driver"
@@ -19,7 +17,8 @@ func Provider() driver.Provider {
 			Title: "Pulumi ESC", Page: "pulumi.md", Tested: driver.ComparedWithESO, CompareAndSwap: "Yes",
 			Pull: true, Push: true, ReadsWhole: true, NeverMissingInESO: true,
 		}},
-		Check: check,
+		Check:           check,
+		NeedsNamespaces: true,
 		Servers: func(spec *Spec) []driver.Server {
 			return []driver.Server{driver.ServerAt(spec.APIURL, "https://api.pulumi.com")}
 		},
@@ -32,10 +31,10 @@ func Provider() driver.Provider {
 	})
 }
 
-func check(spec *Spec, clusterStore bool) error {
+func check(spec *Spec, _ bool) error {
 	if (spec.Auth == nil) == (spec.AccessToken == nil) {
 		return fault.New(fault.Invalid, "pulumi needs exactly one of auth and accessToken")
 	}
 	_, err := httpapi.ParseURL(urlField, spec.APIURL)
-	return cmp.Or(err, driver.RequireNamespaces("pulumi", spec, clusterStore))
+	return err
 }

@@ -22,6 +22,7 @@ func Provider() driver.Provider {
 			Pull: true, Push: true, Properties: "Fields", NeverMissingInESO: true,
 		}},
 		Check:                check,
+		NeedsNamespaces:      true,
 		Servers:              func(spec *Spec) []driver.Server { return []driver.Server{{URL: spec.ServerURL}} },
 		UsesOperatorIdentity: driver.OwnIdentity[Spec],
 		Resolve:              resolve,
@@ -29,7 +30,7 @@ func Provider() driver.Provider {
 	})
 }
 
-func check(spec *Spec, clusterStore bool) error {
+func check(spec *Spec, _ bool) error {
 	var credentials error
 	switch {
 	case spec.Token != nil:
@@ -40,7 +41,7 @@ func check(spec *Spec, clusterStore bool) error {
 		credentials = cmp.Or(spec.Username.Check("secretserver.username"), spec.Password.Check("secretserver.password"))
 	}
 	_, err := httpapi.ParseURL(urlField, spec.ServerURL)
-	return cmp.Or(credentials, err, driver.RequireNamespaces("secretserver", spec, clusterStore))
+	return cmp.Or(credentials, err)
 }
 
 // locator is what a key says. It always has a name, which for an id is the fallback.

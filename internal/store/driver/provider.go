@@ -30,6 +30,8 @@ type Description[Spec any] struct {
 	Defaults func(spec *Spec)
 	// Check applies the rules that tags cannot. What follows is given only specs that have passed. Optional.
 	Check func(spec *Spec, clusterStore bool) error
+	// NeedsNamespaces says that a ClusterSecretStore may not take credentials from its consumer's namespace.
+	NeedsNamespaces bool
 	// PerNamespace reports whether the driver depends on Config.Namespace even though
 	// all references name their namespace. Optional.
 	PerNamespace func(spec *Spec) bool

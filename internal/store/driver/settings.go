@@ -6,6 +6,7 @@ import (
 	"reflect"
 
 	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
+	"github.com/keyferry/keyferry/internal/fault"
 	"github.com/keyferry/keyferry/internal/refs"
 	"github.com/keyferry/keyferry/internal/spec/schema"
 )
@@ -54,10 +55,20 @@ func (s *settings[Spec]) UnknownFields() []schema.Problem { return s.unknown }
 func (s *settings[Spec]) References() []refs.Reference    { return refs.Collect(s.path(), s.spec) }
 
 func (s *settings[Spec]) Check(clusterStore bool) error {
-	if s.description.Check == nil {
+	if s.description.Check != nil {
+		if err := s.description.Check(s.spec, clusterStore); err != nil {
+			return err
+		}
+	}
+	if !clusterStore || !s.description.NeedsNamespaces {
 		return nil
 	}
-	return s.description.Check(s.spec, clusterStore)
+	for _, reference := range refs.Collect(s.description.Field, s.spec) {
+		if reference.Namespace == nil {
+			return fault.New(fault.Invalid, "%s needs a namespace in a ClusterSecretStore", reference.Field)
+		}
+	}
+	return nil
 }
 
 func (s *settings[Spec]) Service() Service {

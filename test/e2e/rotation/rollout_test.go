@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
+	"github.com/keyferry/keyferry/internal/marks"
 	"github.com/keyferry/keyferry/internal/pull"
 	"github.com/keyferry/keyferry/test/e2e/world"
 )
@@ -197,7 +198,7 @@ func TestAFirstSyncOntoAnExistingSecretRollsNothing(t *testing.T) {
 	// Another writer's key calls for no repair, so the marks follow only with the next sync.
 	s.forceSync()
 	eventually(t, "the Secret has been marked anew",
-		func() bool { return pull.SecretIntact(world.Get[corev1.Secret](s.Space, "db")) }, true)
+		func() bool { return marks.SecretIntact(world.Get[corev1.Secret](s.Space, "db")) }, true)
 	s.expectNoChange()
 }
 
