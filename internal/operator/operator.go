@@ -40,7 +40,7 @@ import (
 	"github.com/keyferry/keyferry/internal/controller/secretstore"
 	"github.com/keyferry/keyferry/internal/generator"
 	"github.com/keyferry/keyferry/internal/marks"
-	"github.com/keyferry/keyferry/internal/refs"
+	"github.com/keyferry/keyferry/internal/refs/live"
 	"github.com/keyferry/keyferry/internal/spec/decode"
 	"github.com/keyferry/keyferry/internal/store"
 	"github.com/keyferry/keyferry/internal/store/driver"
@@ -225,7 +225,7 @@ func newEnv(mgr manager.Manager, series *metrics.Metrics, options Options) (*con
 		ExternalSecrets: mgr.GetCache().(*packed.Cache),
 		Live:            mgr.GetAPIReader(),
 		Core:            core,
-		Cluster:         refs.Live{Core: core, Config: config},
+		Cluster:         live.Cluster{Core: core, Config: config},
 		Hub:             &queue.Hub{},
 		Budget:          budget.ForLimit(debug.SetMemoryLimit(-1)),
 		Metrics:         series,

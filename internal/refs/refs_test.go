@@ -5,8 +5,6 @@ import (
 	"encoding/pem"
 	"fmt"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -14,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
 	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
@@ -133,19 +130,5 @@ func TestCA(t *testing.T) {
 	}
 	if pool, err := In(cluster, "shop").CAPool(t.Context(), nil, nil); pool != nil || err != nil {
 		t.Errorf("with no CA the system's roots apply, but have %v, %v", pool, err)
-	}
-}
-
-func TestOperatorTokenFollowsItsFile(t *testing.T) {
-	config := &rest.Config{BearerTokenFile: filepath.Join(t.TempDir(), "token")}
-	if _, err := (Live{Config: config}).OperatorToken(); !fault.Is(err, fault.Unresolved) {
-		t.Errorf("with no token: %v", err)
-	}
-	config.BearerToken = "at start"
-	if err := os.WriteFile(config.BearerTokenFile, []byte("rotated\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	if token, err := (Live{Config: config}).OperatorToken(); token != "rotated" {
-		t.Errorf("have %q, %v", token, err)
 	}
 }

@@ -151,3 +151,7 @@ func (r Resolver) StoredToken(ctx context.Context, ref esv1.ServiceAccountSelect
 	}
 	return ""
 }
+
+// ErrNoOperatorToken is a Cluster's answer where the process has no token.
+var ErrNoOperatorToken = fault.New(fault.Unresolved, "the operator has no ServiceAccount token of its own").
+	Remedy("set serviceAccountRef or secretRef in the store")

@@ -74,7 +74,7 @@ func (s *Static) Token(_ context.Context, namespace, name string, audiences []st
 // OperatorToken implements Cluster.
 func (s *Static) OperatorToken() (string, error) {
 	if s.OwnToken == "" {
-		return "", errNoOperatorToken
+		return "", ErrNoOperatorToken
 	}
 	return s.OwnToken, nil
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/keyferry/keyferry/internal/generator"
 	"github.com/keyferry/keyferry/internal/operator/crds"
 	"github.com/keyferry/keyferry/internal/refs"
+	"github.com/keyferry/keyferry/internal/refs/live"
 	"github.com/keyferry/keyferry/internal/store/driver"
 )
 
@@ -67,7 +68,7 @@ func New(config *rest.Config, options Options) (*Migration, error) {
 	for _, definition := range ours {
 		apiextensionsv1.SetDefaults_CustomResourceDefinitionSpec(&definition.Spec)
 	}
-	return &Migration{Options: options, client: client, cluster: refs.Live{Core: core}, ours: ours}, err
+	return &Migration{Options: options, client: client, cluster: live.Cluster{Core: core}, ours: ours}, err
 }
 
 // Report prints what stands between the cluster and keyferry. It only reads.

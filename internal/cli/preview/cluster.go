@@ -13,7 +13,7 @@ import (
 	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
 	"github.com/keyferry/keyferry/internal/cli/source"
 	"github.com/keyferry/keyferry/internal/fault"
-	"github.com/keyferry/keyferry/internal/refs"
+	"github.com/keyferry/keyferry/internal/refs/live"
 	"github.com/keyferry/keyferry/internal/spec/rules"
 	"github.com/keyferry/keyferry/internal/store"
 )
@@ -28,7 +28,7 @@ type Cluster struct {
 func (p *previewer) attach(cluster Cluster) error {
 	core, err := corev1client.NewForConfig(cluster.Config)
 	if err == nil {
-		p.live, p.issuer, p.ownServer = cluster, refs.Live{Core: core}, serverOf(cluster.Config)
+		p.live, p.issuer, p.ownServer = cluster, live.Cluster{Core: core}, serverOf(cluster.Config)
 	}
 	return err
 }

@@ -11,7 +11,7 @@ import (
 
 	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
 	"github.com/keyferry/keyferry/internal/fault"
-	"github.com/keyferry/keyferry/internal/refs"
+	"github.com/keyferry/keyferry/internal/refs/live"
 	"github.com/keyferry/keyferry/internal/store/driver"
 	"github.com/keyferry/keyferry/test/hermetic"
 )
@@ -59,12 +59,12 @@ func TestCertificateAuth(t *testing.T) {
 func TestServiceAccountAuth(t *testing.T) {
 	f := newFixture(t)
 	f.create(newSecret("s", nil))
-	live := refs.Live{Core: cluster.Clientset.CoreV1()}
+	issuer := live.Cluster{Core: cluster.Clientset.CoreV1()}
 	account := "full"
 	// This cluster grants ten minutes, whatever is asked for.
 	f.local.Tokens = func(namespace, name string, audiences []string) (string, error) {
 		equal(t, namespace+"/"+name, home+"/reader")
-		return live.Token(t.Context(), f.namespace, account, audiences, 10*time.Minute)
+		return issuer.Token(t.Context(), f.namespace, account, audiences, 10*time.Minute)
 	}
 	f.spec.Auth = &esv1.KubernetesAuth{
 		ServiceAccount: &esv1.KubernetesServiceAccountAuth{
