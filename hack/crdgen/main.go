@@ -3,6 +3,7 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -99,15 +100,15 @@ func replaceSets(dir string, crds []*manifest) error {
 		}
 	}
 	for _, crd := range crds {
-		content, err := yaml.Marshal(crd)
+		content, err := json.MarshalIndent(crd, "", "\t")
 		if err != nil {
 			return err
 		}
-		path := filepath.Join(dir, setOf(crd), crd.Metadata.Name+".yaml")
+		path := filepath.Join(dir, setOf(crd), crd.Metadata.Name+".json")
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 			return err
 		}
-		if err := os.WriteFile(path, content, 0o644); err != nil {
+		if err := os.WriteFile(path, append(content, '\n'), 0o644); err != nil {
 			return err
 		}
 	}

@@ -169,7 +169,6 @@ type ManifestReference struct {
 }
 
 // ExternalSecretStatus is the outcome of the last sync.
-// +structType=atomic
 type ExternalSecretStatus struct {
 	SyncStatus `json:",inline"`
 

@@ -1,7 +1,8 @@
 // Package crds holds the CustomResourceDefinitions that keyferry serves.
 //
 // The files in generated/ are made by hack/generate.sh and hold one version of
-// each kind. The older versions are added when a set is asked for.
+// each kind, as JSON, which is read far faster than YAML. The older versions
+// are added when a set is asked for.
 package crds
 
 import (
@@ -11,9 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"path"
-	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
@@ -63,24 +61,17 @@ func mustRender(set string) []byte {
 	return manifests
 }
 
-func render(set string) ([]byte, error) {
-	files, err := fs.Glob(generated, path.Join("generated", set, "*.yaml"))
+func render(set string) (manifests []byte, err error) {
+	all, err := definitions(set)
 	if err != nil {
 		return nil, err
 	}
-	var manifests []byte
-	for _, file := range files {
-		document, err := generated.ReadFile(file)
+	for _, crd := range all {
+		document, err := yaml.Marshal(manifest{TypeMeta: crd.TypeMeta, Metadata: crd.ObjectMeta, Spec: crd.Spec})
 		if err != nil {
 			return nil, err
 		}
-		if older := olderVersions(strings.TrimSuffix(path.Base(file), ".yaml")); len(older) > 0 {
-			if document, err = addVersions(document, older); err != nil {
-				return nil, fmt.Errorf("%s: %w", file, err)
-			}
-		}
-		manifests = append(manifests, "---\n"...)
-		manifests = append(manifests, document...)
+		manifests = append(append(manifests, "---\n"...), document...)
 	}
 	return manifests, nil
 }

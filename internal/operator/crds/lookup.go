@@ -1,12 +1,13 @@
 package crds
 
 import (
-	"bytes"
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"path"
 	"strings"
 
+	"github.com/tidwall/gjson"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -14,14 +15,12 @@ import (
 // Names returns the name of each kind's CRD. It parses none of them, which would take a command most of its time.
 func Names() map[schema.GroupKind]string {
 	names := map[schema.GroupKind]string{}
-	files, _ := fs.Glob(generated, "generated/*/*.yaml")
+	files, _ := fs.Glob(generated, "generated/*/*.json")
 	for _, file := range files {
 		document, _ := generated.ReadFile(file)
-		name := strings.TrimSuffix(path.Base(file), ".yaml")
+		name := strings.TrimSuffix(path.Base(file), ".json")
 		_, group, _ := strings.Cut(name, ".")
-		_, rest, _ := bytes.Cut(document, []byte("\n    kind: "))
-		kind, _, _ := bytes.Cut(rest, []byte("\n"))
-		names[schema.GroupKind{Group: group, Kind: string(kind)}] = name
+		names[schema.GroupKind{Group: group, Kind: gjson.GetBytes(document, "spec.names.kind").Str}] = name
 	}
 	return names
 }
@@ -37,9 +36,9 @@ func CrossplaneDefinitions() ([]*apiextensionsv1.CustomResourceDefinition, error
 }
 
 func definitions(set string) (all []*apiextensionsv1.CustomResourceDefinition, err error) {
-	files, _ := fs.Glob(generated, path.Join("generated", set, "*.yaml"))
+	files, _ := fs.Glob(generated, path.Join("generated", set, "*.json"))
 	for _, file := range files {
-		crd, err := Definition(strings.TrimSuffix(path.Base(file), ".yaml"))
+		crd, err := Definition(strings.TrimSuffix(path.Base(file), ".json"))
 		if err != nil {
 			return nil, err
 		}
@@ -50,7 +49,7 @@ func definitions(set string) (all []*apiextensionsv1.CustomResourceDefinition, e
 
 // Definition returns one CRD, with all its versions.
 func Definition(name string) (*apiextensionsv1.CustomResourceDefinition, error) {
-	files, _ := fs.Glob(generated, path.Join("generated", "*", name+".yaml"))
+	files, _ := fs.Glob(generated, path.Join("generated", "*", name+".json"))
 	if len(files) != 1 {
 		return nil, fmt.Errorf("there is no CRD %s", name)
 	}
@@ -58,10 +57,10 @@ func Definition(name string) (*apiextensionsv1.CustomResourceDefinition, error) 
 	if err != nil {
 		return nil, err
 	}
-	parsed, err := Parse(document)
-	if err != nil {
+	crd := &apiextensionsv1.CustomResourceDefinition{}
+	if err := json.Unmarshal(document, crd); err != nil {
 		return nil, err
 	}
-	appendVersions(&parsed[0].Spec, olderVersions(name))
-	return parsed[0], nil
+	appendVersions(&crd.Spec, olderVersions(name))
+	return crd, nil
 }

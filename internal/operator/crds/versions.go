@@ -3,7 +3,6 @@ package crds
 import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
 )
 
 // manifest is a CRD without its status.
@@ -28,16 +27,7 @@ func olderVersions(crdName string) []string {
 	}
 }
 
-// addVersions serves the one schema of a CRD under further version names.
-func addVersions(document []byte, names []string) ([]byte, error) {
-	var crd manifest
-	if err := yaml.UnmarshalStrict(document, &crd); err != nil {
-		return nil, err
-	}
-	appendVersions(&crd.Spec, names)
-	return yaml.Marshal(crd)
-}
-
+// appendVersions serves the one schema of a CRD under further version names.
 func appendVersions(spec *apiextensionsv1.CustomResourceDefinitionSpec, names []string) {
 	for _, name := range names {
 		version := spec.Versions[0].DeepCopy()

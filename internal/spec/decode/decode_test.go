@@ -2,6 +2,7 @@ package decode_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -131,7 +132,9 @@ func failureInList(t *testing.T, kind schema.GroupVersionKind, text string) erro
 }
 
 func TestEveryFieldAtAndPastItsBounds(t *testing.T) {
-	all, err := crds.Parse(slices.Concat(crds.Core(), crds.Crossplane()))
+	core, coreErr := crds.CoreDefinitions()
+	crossplane, err := crds.CrossplaneDefinitions()
+	all, err := slices.Concat(core, crossplane), errors.Join(coreErr, err)
 	must(t, err)
 	tried, refused := 0, 0
 	for _, crd := range all {
