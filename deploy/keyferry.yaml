@@ -284,6 +284,10 @@ spec:
               fieldRef:
                 apiVersion: v1
                 fieldPath: metadata.uid
+          resources:
+            requests:
+              cpu: 50m
+              memory: 128Mi
           securityContext:
             allowPrivilegeEscalation: false
             capabilities:

@@ -185,7 +185,11 @@ securityContext:
   seccompProfile:
     type: RuntimeDefault
 
+# Anything in resources replaces defaultResources as a whole. Those fit 10,000 objects, and set no limit, at which
+# a larger fleet would be killed. docs/performance.md has the sizing.
 resources: {}
+defaultResources:
+  requests: {cpu: 50m, memory: 128Mi}
 deploymentAnnotations: {}
 podAnnotations: {}
 podLabels: {}

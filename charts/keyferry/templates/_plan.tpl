@@ -78,7 +78,7 @@
 {{- end }}
 
 {{- define "keyferry.known" -}}
-affinity clusterName commonLabels concurrent controllerClass controllerClasses crds crossplane deploymentAnnotations dnsConfig
+affinity clusterName commonLabels concurrent controllerClass controllerClasses crds crossplane defaultResources deploymentAnnotations dnsConfig
 dnsPolicy extraArgs extraContainers extraEnv extraInitContainers extraObjects extraVolumeMounts extraVolumes
 fullnameOverride genericTargets global grafanaDashboard hostAliases hostNetwork image imagePullSecrets installCRDs
 leaderElect leaderElectionID log metrics nameOverride namespaceOverride networkPolicy nodeSelector openshiftFinalizers

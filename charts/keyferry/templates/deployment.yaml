@@ -45,7 +45,7 @@ spec:
             failureThreshold: 6
           {{- include "keyferry.optional" (list (dict
             "env" (append (default list $v.extraEnv) (dict "name" "KEYFERRY_POD_UID" "valueFrom" (dict "fieldRef" (dict "apiVersion" "v1" "fieldPath" "metadata.uid"))))
-            "resources" $v.resources
+            "resources" ($v.resources | default $v.defaultResources)
             "securityContext" (and $v.securityContext.enabled (omit $v.securityContext "enabled"))
             "volumeMounts" $mounts
           ) 10) }}

@@ -24,6 +24,10 @@ func TestDefaults(t *testing.T) {
 		t.Errorf("the arguments are %q", args)
 	}
 
+	if sized := pod.Containers[0].Resources; sized.Requests.Memory().IsZero() || len(sized.Limits) > 0 {
+		t.Errorf("the resources are %v", sized)
+	}
+
 	s.Patch(world.Namespace, s.Name, `{metadata: {labels: {pod-security.kubernetes.io/enforce: restricted}}}`)
 	admit := func(spec *corev1.PodSpec) error {
 		_, err := w.Cluster.Clientset.CoreV1().Pods(s.Name).Create(t.Context(),
@@ -59,6 +63,15 @@ func TestDefaults(t *testing.T) {
 	wantAccess(t, true, "view", s.Name, "list external-secrets.io/pushsecrets")
 	wantAccess(t, false, "view", s.Name, "create external-secrets.io/externalsecrets")
 	wantAccess(t, false, "edit", s.Name, "update generators.external-secrets.io/generatorstates")
+}
+
+// Merged with the default request, a lower limit would make the Deployment invalid.
+func TestResourcesReplaceTheDefaultsWhole(t *testing.T) {
+	t.Parallel()
+	s, _ := install(t, "--set=resources.limits.memory=100Mi")
+	if sized := deployment(t, w, s.Name, s.Name).Spec.Template.Spec.Containers[0].Resources; len(sized.Requests) > 0 {
+		t.Errorf("the resources are %v", sized)
+	}
 }
 
 func TestEverythingOn(t *testing.T) {
