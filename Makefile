@@ -9,8 +9,9 @@ FUZZTIME ?= 10s
 
 TOOLS_BIN := $(shell hack/tools.sh --bin)
 SERVERS   := kubernetes etcd vault
+END_TO_END := test/(e2e/.*|crds)
 # The packages whose tests start a server. make unit names them and leaves them out.
-WITH_SERVERS := test/(e2e/.*|crds|testenv)|internal/(provider/(aws|crd|kubernetes|vault)|generator/(aws|vault)|cloud/awsauth)
+WITH_SERVERS := $(END_TO_END)|test/testenv|internal/(provider/(aws|crd|kubernetes|vault)|generator/(aws|vault)|cloud/awsauth)
 RELEASE   := go -C tools/release run .
 PACKAGE    = -source "$(CURDIR)" -out "$(CURDIR)/dist" -version '$(VERSION)'
 
@@ -43,16 +44,23 @@ unit: ## Run the tests that need no server; narrow with RUN=Pattern or PKG=./pat
 			$$(echo "$$all" | grep -vE '/($(WITH_SERVERS))$$') && \
 		echo "Left to make test, since they start servers:" $$(echo "$$all" | grep -oE '($(WITH_SERVERS))$$')
 
-# The end-to-end tests mostly wait, so they start first, and more packages run at once than there are cores.
-# The race detector would have each process sleep for a second at its end.
+# The end-to-end tests drive a binary that has the race detector, and need none of their own. They mostly wait,
+# so more packages run at once than there are cores. The detector would have each process sleep for a second at
+# its end, and makes collecting garbage dear.
 test: export GORACE := atexit_sleep_ms=0
-test: tools ## Run every test with the race detector; narrow with RUN=Pattern or PKG=./path
+test: export GOGC := 400
+test: export KEYFERRY_BINARY := $(CURDIR)/bin/test/keyferry
+test: tools ## Run every test, with the race detector; narrow with RUN=Pattern or PKG=./path
 	@[ -z "$(RACE)" ] || [ "$$(go env GOOS)" = darwin ] || [ "$$(go env CGO_ENABLED)" = 1 ] || \
 		{ echo "The race detector needs cgo: install a C compiler, or run 'make test RACE='." >&2; exit 1; }
 	go build $(RACE) -ldflags=-w -o bin/test/keyferry ./cmd/keyferry
-	@[ -x "$(TOOLS_BIN)/kube-apiserver-old" ] || export KEYFERRY_SKIP_OLD_KUBERNETES=1; set -x; \
-		KEYFERRY_BINARY="$(CURDIR)/bin/test/keyferry" go test $(RACE) -vet=off -p $(JOBS) -count=1 -timeout=20m \
-		-run "$$KEYFERRY_RUN" $(if $(filter ./...,$(PKG)),./test/e2e/...) $(PKG)
+	@[ -x "$(TOOLS_BIN)/kube-apiserver-old" ] || export KEYFERRY_SKIP_OLD_KUBERNETES=1; \
+		all=$$(go list -find $(PKG)) || exit; status=0; \
+		run() { flags=$$1; shift; [ $$# = 0 ] || \
+			go test $$flags -vet=off -p $(JOBS) -count=1 -timeout=20m -run "$$KEYFERRY_RUN" "$$@" || status=1; }; \
+		run "" $$(echo "$$all" | grep -E '/($(END_TO_END))$$'); \
+		run "$(RACE)" $$(echo "$$all" | grep -vE '/($(END_TO_END))$$'); \
+		exit $$status
 ifeq ($(PKG),./...)
 	go -C tools/release test -count=1 -run "$$KEYFERRY_RUN" .
 endif
