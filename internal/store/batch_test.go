@@ -128,7 +128,7 @@ func TestABatchThatHangsOrLosesItsLeaderFailsNobodyElse(t *testing.T) {
 		began := time.Now()
 		hung, other := b.refresh(b.Context(), b.store, "hangs"), b.refresh(b.Context(), b.store, "a")
 		b.ok(<-other)
-		<-hung
+		b.ok(<-hung)
 		if waited := time.Since(began); waited > 6*time.Second {
 			t.Errorf("it waited for %s", waited)
 		}
@@ -136,7 +136,7 @@ func TestABatchThatHangsOrLosesItsLeaderFailsNobodyElse(t *testing.T) {
 		ctx, cancel := context.WithCancel(b.Context())
 		leader, follower := b.refresh(ctx, b.store, "b"), b.refresh(b.Context(), b.store, "c")
 		cancel()
-		<-leader
+		b.ok(<-leader)
 		b.ok(<-follower)
 	})
 }

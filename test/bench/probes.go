@@ -11,9 +11,10 @@ import (
 )
 
 const (
-	// The probes span a round of timers that fire every minute.
+	// The probes span two rounds of timers that fire every minute. Any faster, and the one
+	// PushSecret would be held to its two syncs a second.
 	probes     = 200
-	probeEvery = 400 * time.Millisecond
+	probeEvery = 600 * time.Millisecond
 	latePrefix = "late-"
 )
 

@@ -13,6 +13,11 @@ import (
 	"github.com/prometheus/common/expfmt"
 )
 
+var formats = []expfmt.Format{
+	expfmt.NewFormat(expfmt.TypeTextPlain), expfmt.NewFormat(expfmt.TypeProtoDelim),
+	expfmt.NewFormat(expfmt.TypeProtoText), expfmt.NewFormat(expfmt.TypeProtoCompact),
+}
+
 // ServeHTTP answers a scrape with the registry's series, and then those of each object as they are made.
 func (m *Metrics) ServeHTTP(reply http.ResponseWriter, request *http.Request) {
 	registered, err := m.registry.Gather()
@@ -20,7 +25,7 @@ func (m *Metrics) ServeHTTP(reply http.ResponseWriter, request *http.Request) {
 		http.Error(reply, "could not gather the metrics: "+err.Error(), http.StatusInternalServerError)
 		return
 	}
-	format, out := expfmt.Negotiate(request.Header), io.Writer(reply)
+	format, out := expfmt.NegotiateAccept(request.Header, formats...), io.Writer(reply)
 	reply.Header().Set("Content-Type", string(format))
 	if strings.Contains(request.Header.Get("Accept-Encoding"), "gzip") {
 		reply.Header().Set("Content-Encoding", "gzip")

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
@@ -29,6 +30,10 @@ func scrape(t *testing.T, m *Metrics, header http.Header) (families []*dto.Metri
 		t.Fatal(err)
 	}
 	defer reply.Body.Close()
+	wantsProtobuf := strings.Contains(header.Get("Accept"), "protobuf")
+	if format := reply.Header.Get("Content-Type"); strings.HasPrefix(format, "text/plain") == wantsProtobuf {
+		t.Errorf("the format is %s", format)
+	}
 	for decoder := expfmt.NewDecoder(reply.Body, expfmt.ResponseFormat(reply.Header)); ; {
 		family := &dto.MetricFamily{}
 		if err := decoder.Decode(family); errors.Is(err, io.EOF) {
@@ -50,7 +55,7 @@ func TestAScrapeOfManyPiecesHasEverySeriesOnceInEachFormat(t *testing.T) {
 	}
 	for name, header := range map[string]http.Header{
 		"compressed": nil,
-		"plain":      {"Accept-Encoding": {"identity"}},
+		"plain":      {"Accept": {"*/*"}, "Accept-Encoding": {"identity"}},
 		"protobuf":   {"Accept": {string(expfmt.NewFormat(expfmt.TypeProtoDelim))}},
 	} {
 		counts, distinct := map[string]int{}, map[string]bool{}

@@ -51,7 +51,7 @@ func Setup(ctx context.Context, env *controller.Env) error {
 		if change.Deleted && entry.Kind() == esv1.StoreKindSecretStore && !env.SecretStores {
 			env.Pool.Forget(entry.ID)
 		}
-		if change.Edited() || !sameVerdict(EntryOf(change.Old).Status, entry.Status) {
+		if change.Edited() || (!catalog.otherClass(entry) && !sameVerdict(EntryOf(change.Old).Status, entry.Status)) {
 			env.Hub.Changed(Subject(entry.ID))
 		}
 	})

@@ -176,14 +176,14 @@ func TestAVaultIsPassedOverOnlyWhileItIsUnchangedAndTheItemIsFound(t *testing.T)
 	f.WantValue(opened, host, "deepest")
 	override := put(secondVault, "override")
 	f.WantValue(opened, host, "override")
-	delete(f.items, override.ID)
+	delete(f.service.items, override.ID)
 	f.WantValue(opened, host, "deepest")
 	f.WantValue(opened, host, "deepest")
 
 	// The item moves, and the listing is late to tell.
-	delete(f.items, deepest.ID)
+	delete(f.service.items, deepest.ID)
 	put(firstVault, "moved")
-	f.changes[firstVault]--
+	f.service.changes[firstVault]--
 	f.WantValue(opened, host, "moved")
 }
 
