@@ -27,7 +27,7 @@ var parameterVersion = driver.Pattern(`^[\w.-]{1,100}$`)
 // parameterStore is the driver for Parameter Store.
 type parameterStore struct {
 	service
-	client  *ssm.Client
+	client  *parameterClient
 	batches batcher
 }
 
@@ -38,7 +38,7 @@ func newParameterStore(session awsauth.Session, config driver.Config) *parameter
 	})
 	return &parameterStore{
 		service: newService(session, config, client.Options().BaseEndpoint, driver.NameWins),
-		client:  client,
+		client:  narrow(client),
 		batches: batcher{size: parametersPerBatch},
 	}
 }
