@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -100,7 +101,7 @@ func replaceSets(dir string, crds []*manifest) error {
 		}
 	}
 	for _, crd := range crds {
-		content, err := json.MarshalIndent(crd, "", "\t")
+		content, err := sortedJSON(crd)
 		if err != nil {
 			return err
 		}
@@ -113,4 +114,14 @@ func replaceSets(dir string, crds []*manifest) error {
 		}
 	}
 	return nil
+}
+
+// sortedJSON also sorts the members of defaults, which are held as text, as writing them as YAML does.
+func sortedJSON(crd *manifest) ([]byte, error) {
+	var tree any
+	text, err := json.Marshal(crd)
+	if err := cmp.Or(err, json.Unmarshal(text, &tree)); err != nil {
+		return nil, err
+	}
+	return json.MarshalIndent(tree, "", "\t")
 }

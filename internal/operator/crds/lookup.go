@@ -58,7 +58,8 @@ func Definition(name string) (*apiextensionsv1.CustomResourceDefinition, error) 
 		return nil, err
 	}
 	crd := &apiextensionsv1.CustomResourceDefinition{}
-	if err := json.Unmarshal(document, crd); err != nil {
+	// Defaults are kept as they are spelt, indentation and all.
+	if err := json.Unmarshal([]byte(gjson.GetBytes(document, "@ugly").Raw), crd); err != nil {
 		return nil, err
 	}
 	appendVersions(&crd.Spec, olderVersions(name))

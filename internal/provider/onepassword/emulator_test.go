@@ -22,7 +22,7 @@ const (
 	strangerToken = "stranger-token"
 	firstVault    = "vault000000000000000000001"
 	secondVault   = "vault000000000000000000002"
-	thirdVault    = "vault000000000000000000003"
+	thirdVault    = "vault000000000000000000009"
 
 	createRoute  = "POST /v1/vaults/{vault}/items"
 	replaceRoute = "PUT /v1/vaults/{vault}/items/{item}"
