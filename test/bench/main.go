@@ -77,7 +77,7 @@ func main() {
 	flag.StringVar(&s.esoCRDs, "eso-crds", "", "the file with that operator's CRDs")
 	flag.BoolVar(&s.esoDefaults, "eso-defaults", true, "also run it with no tuning, which takes minutes")
 	flag.StringVar(&s.scenarios, "scenarios", "startup,unrelated,fanout,templates,pushes,classes,aws,fleet,limits",
-		"what to run; there is also huge, which takes half an hour and 16 GB")
+		"what to run; there is also huge, which takes 35 minutes and 18 GB")
 	flag.StringVar(&s.chart, "chart", "", "write the startup results to this SVG file")
 	flag.Parse()
 	log.SetLogger(logr.Discard())
