@@ -102,6 +102,8 @@ func TestAnOutageKeepsSecretsAndIsProbedGently(t *testing.T) {
 func TestARevokedLoginIsReplaced(t *testing.T) {
 	t.Parallel()
 	s := w.Space(t)
+	// Waiting long for the store's first verdict would be a warning too.
+	s.WaitReady(world.SecretStore, "vault")
 	s.Put("db", map[string]any{"password": "old"})
 	pull(s, "db", "vault", "db", "refreshInterval: 1s")
 	s.WaitReady(world.ExternalSecret, "db")
