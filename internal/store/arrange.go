@@ -31,8 +31,9 @@ func (d Doomed) Overlaps(property string) bool {
 // arrange moves the entries of a change to where the provider's PushTraits put them.
 func (s *session) arrange(ctx context.Context, change Change) (Change, error) {
 	described, err := s.describe(ctx, call{long: true})
-	if err == nil {
-		change.Entries, err = described.arrangedByDriver(change.Entries)
+	if err == nil && described.traits.Arrange != nil {
+		change.Entries = slices.Clone(change.Entries)
+		err = described.traits.Arrange(change.Entries)
 	}
 	if err != nil || described.traits.Push == (driver.PushTraits{}) {
 		return change, err
@@ -58,38 +59,19 @@ func (s *session) arrange(ctx context.Context, change Change) (Change, error) {
 	return arranged, err
 }
 
-func (l *login) arrangedByDriver(written []Entry) ([]Entry, error) {
-	arranger, ok := l.driver.(driver.Arranger)
-	if !ok {
-		return written, nil
-	}
-	given := make([]driver.Entry, len(written))
-	for i, entry := range written {
-		given[i] = driver.Entry{Piece: entry.Piece, SecretKey: entry.SecretKey}
-	}
-	pieces, err := arranger.Arrange(given)
-	entries := slices.Clone(written)
-	for i, piece := range pieces {
-		entries[i].Piece = piece
-	}
-	return entries, l.classify(err)
-}
-
 func arrangeEntries(traits driver.PushTraits, written []Entry) ([]Entry, error) {
 	entries, placed := slices.Clone(written), map[string]value.Value{}
 	for i := range entries {
 		entry := &entries[i]
-		entry.Merges, entry.EscapesHTML = traits.MergesWholeSecret, traits.EscapesHTML
+		entry.EscapesHTML = traits.EscapesHTML
 		switch {
 		case entry.SecretKey == "" && traits.NeedsSecretKey:
 			return nil, fault.New(fault.Invalid, "this provider cannot store a whole Secret").Remedy("set match.secretKey")
-		case entry.SecretKey != "" && traits.NeedsWholeSecret:
-			return nil, fault.New(fault.Invalid, "this provider takes only a whole Secret").Remedy("leave match.secretKey out")
 		case entry.Property == "" && traits.SecretKeyIsProperty:
 			entry.Property = entry.SecretKey
 		case entry.SecretKey == "" && traits.WholeIgnoresProperty:
 			entry.Property = ""
-		case entry.SecretKey != "" || traits.IgnoresProperty || traits.WholeTakesDefault:
+		case entry.SecretKey != "" || traits.IgnoresProperty:
 			entry.Property = propertyIn(traits, entry.Property)
 		}
 		if other, taken := placed[entry.Property]; taken && !value.Equal(other, entry.Content) {

@@ -51,25 +51,19 @@ func (r *Rehearsal) Take() []Effect {
 
 // Of returns a provider that is fit only for pushing, and writes nothing.
 func (r *Rehearsal) Of(provider driver.Provider) driver.Provider {
-	open := provider.Open
-	provider.Open = func(ctx context.Context, config driver.Config) (driver.Driver, error) {
-		opened, err := open(ctx, config)
-		if err != nil {
-			return nil, err
-		}
+	return provider.Wrapped(func(opened driver.Driver, config driver.Config) driver.Driver {
 		stand := standIn{Driver: opened, settings: config.Settings, rehearsal: r, store: ID{Name: config.StoreName}}
 		if config.StoreKind != string(stand.store.Kind()) {
 			stand.store.Namespace = config.Namespace
 		}
 		switch opened := opened.(type) {
 		case driver.Sender:
-			return standInSender{stand}, nil
+			return standInSender{stand}
 		case driver.Writer:
-			return standInWriter{stand, opened}, nil
+			return standInWriter{stand, opened}
 		}
-		return stand, nil
-	}
-	return provider
+		return stand
+	})
 }
 
 type standIn struct {

@@ -31,15 +31,7 @@ type Change struct {
 var ErrPostponed = fault.New(fault.Unresolved, "the write was put off")
 
 // Entry is one part of a Change.
-type Entry struct {
-	value.Piece
-	// SecretKey is the source key, or empty for a whole Secret.
-	SecretKey string
-	// Encoded says that the content is in base64 already.
-	Encoded bool
-	// IfNotExists leaves this entry out if its place is taken.
-	IfNotExists bool
-}
+type Entry = driver.Entry
 
 // Plan is what a push does.
 type Plan struct {
@@ -290,9 +282,6 @@ func isTaken(seen driver.Observation, property string) bool {
 func holds(seen driver.Observation, content value.Value) bool {
 	if seen.State == driver.Live && seen.Holds != nil {
 		return seen.Holds(content)
-	}
-	if seen.AsStored != nil {
-		content = seen.AsStored(content)
 	}
 	return seen.State == driver.Live && value.Equal(seen.Value, content)
 }

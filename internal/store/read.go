@@ -29,7 +29,7 @@ type Reader struct {
 }
 
 type outcome struct {
-	result driver.Metadata
+	result driver.Secret
 	err    error
 }
 
@@ -60,9 +60,6 @@ func (r *Reader) Value(ctx context.Context, ref esv1.RemoteRef) ([]byte, error) 
 	if err != nil {
 		return nil, err
 	}
-	if extra, ok := found.Extra[ref.Property]; ok {
-		return []byte(extra), nil
-	}
 	text, err := found.Value.Property(ref.Property, traits.Lookup)
 	return text, missingIfNoProperty(err, traits)
 }
@@ -90,33 +87,33 @@ func missingIfNoProperty(err error, traits driver.Traits) error {
 }
 
 // read also returns the traits with the lookup that suits what was found.
-func (r *Reader) read(ctx context.Context, ref esv1.RemoteRef, extract bool) (driver.Metadata, driver.Traits, error) {
+func (r *Reader) read(ctx context.Context, ref esv1.RemoteRef, extract bool) (driver.Secret, driver.Traits, error) {
 	described, err := r.describe(ctx)
 	if err != nil {
-		return driver.Metadata{}, driver.Traits{}, err
+		return driver.Secret{}, driver.Traits{}, err
 	}
 	traits, selection := described.traits, r.selectionOf(described, ref, extract)
 	wanted, err := r.requestFor(described, selection)
 	if err != nil {
-		return driver.Metadata{}, traits, err
+		return driver.Secret{}, traits, err
 	}
 	found, err := r.once(ctx, described, wanted)
 	if err == nil && found.Bundle != nil {
 		selection.Scoped = r.store.scope.forFind() != nil
-		found.Secret, err = found.Bundle.Pick(selection)
+		found, err = found.Bundle.Pick(selection)
 		err = missingIfNoProperty(described.classify(err), traits)
 	}
 	if err == nil {
-		found.Secret, err = r.complete(ctx, wanted.key.name, found.Secret)
+		found, err = r.complete(ctx, wanted.key.name, found)
 	}
 	if err == nil {
 		r.held = append(r.held, Held{Key: ref.Key, Version: found.Version})
 	}
 	switch {
-	case wanted.key.metadata:
-		traits.Lookup = value.NameThenInside
 	case found.Opaque:
 		traits.Lookup = value.Ignored
+	case wanted.key.metadata:
+		traits.Lookup = value.NameThenInside
 	}
 	return found, traits, err
 }
@@ -171,7 +168,7 @@ func requestForBundle(described *login, bundler driver.Bundler, selection driver
 }
 
 // once gives the same answer for as long as the Reader lives.
-func (r *Reader) once(ctx context.Context, described *login, wanted request) (driver.Metadata, error) {
+func (r *Reader) once(ctx context.Context, described *login, wanted request) (driver.Secret, error) {
 	known, ok := r.seen[wanted.key]
 	if !ok {
 		known.result, known.err = r.fetch(ctx, described, wanted)
@@ -180,17 +177,17 @@ func (r *Reader) once(ctx context.Context, described *login, wanted request) (dr
 	return known.result, known.err
 }
 
-func (r *Reader) fetch(ctx context.Context, described *login, wanted request) (driver.Metadata, error) {
+func (r *Reader) fetch(ctx context.Context, described *login, wanted request) (driver.Secret, error) {
 	ref, key := wanted.ref, wanted.key
 	var called bool
 	var tooMuch error
-	get := func(ctx context.Context) (found driver.Metadata, err error) {
+	get := func(ctx context.Context) (found driver.Secret, err error) {
 		called = true
 		err = r.store.do(ctx, call{key: key.name}, func(ctx context.Context, current *login) (err error) {
 			if reader, ok := current.driver.(driver.MetadataReader); ok && key.metadata {
 				found, err = reader.Metadata(ctx, ref)
 			} else {
-				found.Secret, err = current.driver.Get(ctx, ref)
+				found, err = current.driver.Get(ctx, ref)
 			}
 			// The value is counted before its reply is given back, or another sync would take that room.
 			tooMuch = budget.Keep(ctx, found.Size())
@@ -210,6 +207,6 @@ func (r *Reader) fetch(ctx context.Context, described *login, wanted request) (d
 func (r *Reader) remember(described *login, written string, secret driver.Secret) {
 	wanted, err := r.requestFor(described, driver.Selection{Key: written})
 	if _, seen := r.seen[wanted.key]; err == nil && !seen {
-		r.seen[wanted.key] = outcome{result: driver.Metadata{Secret: secret}}
+		r.seen[wanted.key] = outcome{result: secret}
 	}
 }

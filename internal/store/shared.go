@@ -43,15 +43,15 @@ type flight struct {
 	done   chan struct{}
 	// shareable is false if the read was given up, which says nothing about the store.
 	shareable bool
-	result    driver.Metadata
+	result    driver.Secret
 	err       error
 }
 
-type fetchFunc func(context.Context) (driver.Metadata, error)
+type fetchFunc func(context.Context) (driver.Secret, error)
 
 func (r *sharedReads) read(
 	ctx context.Context, key readKey, since time.Time, gathers bool, fetch fetchFunc,
-) (driver.Metadata, error) {
+) (driver.Secret, error) {
 	for {
 		joined, leads := r.join(key, since, gathers)
 		expectWait(ctx, time.Until(joined.began))
@@ -61,7 +61,7 @@ func (r *sharedReads) read(
 		select {
 		case <-joined.done:
 		case <-ctx.Done():
-			return driver.Metadata{}, fault.From(ctx.Err())
+			return driver.Secret{}, fault.From(ctx.Err())
 		}
 		if joined.shareable {
 			return joined.result, joined.err
@@ -69,12 +69,12 @@ func (r *sharedReads) read(
 	}
 }
 
-func (r *sharedReads) lead(ctx context.Context, key readKey, led *flight, fetch fetchFunc) (driver.Metadata, error) {
+func (r *sharedReads) lead(ctx context.Context, key readKey, led *flight, fetch fetchFunc) (driver.Secret, error) {
 	var ending sync.Once
 	abandon := func() { ending.Do(func() { r.land(key, led) }) }
 	defer abandon()
 	if err := sleep(ctx, time.Until(led.began)); err != nil {
-		return driver.Metadata{}, err
+		return driver.Secret{}, err
 	}
 	// The memory that this sync would wait for may be held by one that waits for this read.
 	result, err := fetch(budget.OnWait(ctx, abandon))

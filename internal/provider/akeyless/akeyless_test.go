@@ -83,7 +83,7 @@ func TestConformance(t *testing.T) {
 		},
 		Delete:       func(_ *testing.T, key string) { f.server.Locked(func() { delete(f.service.items, key) }) },
 		ExpireLogins: func(*testing.T) { f.server.Locked(func() { clear(f.service.issued) }) },
-		Can:          drivertest.Abilities{Find: true, SilentWrites: true, RecordsPusher: true},
+		Can:          drivertest.Abilities{Find: true, SilentWrites: true, RecordsPusher: true, MergesWholeSecret: true},
 	})
 }
 

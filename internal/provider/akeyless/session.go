@@ -117,7 +117,7 @@ func (s *session) Traits() driver.Traits {
 	return driver.Traits{
 		Endpoint: s.spec.URL, Shape: value.Object, Lookup: value.NameThenPath, Marks: true,
 		Find: driver.FindTraits{Precedence: driver.NameWins, Tags: driver.AnyValueIsTag, NeedsFilter: true},
-		Push: driver.PushTraits{SecretKeyIsProperty: true, MergesWholeSecret: true},
+		Push: driver.PushTraits{SecretKeyIsProperty: true}, Arrange: mergeWholeSecrets,
 	}
 }
 

@@ -43,6 +43,13 @@ func tagsOnlyIn(entries, other map[string]string) (tags []string) {
 	return tags
 }
 
+func mergeWholeSecrets(entries []driver.Entry) error {
+	for i := range entries {
+		entries[i].Merges = true
+	}
+	return nil
+}
+
 func (s *session) Observe(ctx context.Context, target driver.Target) (driver.Remote, error) {
 	observed := remote{session: s, name: nameOf(target.Key)}
 	described, err := s.describe(ctx, observed.name)

@@ -61,7 +61,7 @@ func newCertificateManager(session awsauth.Session, config driver.Config) *certi
 
 func (c *certificateManager) Traits() driver.Traits {
 	traits := c.service.Traits()
-	traits.Shape, traits.Push = value.Map, driver.PushTraits{IgnoresProperty: true, NeedsWholeSecret: true}
+	traits.Shape, traits.Push, traits.Arrange = value.Map, driver.PushTraits{IgnoresProperty: true}, requireWholeSecret
 	return traits
 }
 

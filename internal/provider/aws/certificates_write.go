@@ -51,6 +51,13 @@ type remoteCertificate struct {
 	change tagChange
 }
 
+func requireWholeSecret(entries []driver.Entry) error {
+	if slices.ContainsFunc(entries, func(entry driver.Entry) bool { return entry.SecretKey != "" }) {
+		return fault.New(fault.Invalid, "this provider takes only a whole Secret").Remedy("leave match.secretKey out")
+	}
+	return nil
+}
+
 func (c *certificateManager) Observe(ctx context.Context, target driver.Target) (_ driver.Remote, err error) {
 	r := &remoteCertificate{certificateManager: c, remoteKey: string(c.prefix) + target.Key, pusher: target.Pusher}
 	if utf8.RuneCountInString(r.remoteKey) > maxTagValue {

@@ -99,16 +99,16 @@ func (p *parameterStore) GetMany(ctx context.Context, keys []string) (map[string
 	})
 }
 
-func (p *parameterStore) Metadata(ctx context.Context, ref driver.Ref) (driver.Metadata, error) {
+func (p *parameterStore) Metadata(ctx context.Context, ref driver.Ref) (driver.Secret, error) {
 	name, err := p.prefix.parameterID(ref.Key)
 	if err != nil {
-		return driver.Metadata{}, err
+		return driver.Secret{}, err
 	}
 	found, err := p.tags(ctx, name)
 	if isAbsentParameter(err) {
-		return driver.Metadata{}, noTags(err)
+		return driver.Secret{}, noTags(err)
 	}
-	return driver.Metadata{Secret: driver.Secret{Value: value.FromStrings(found)}}, err
+	return driver.Secret{Value: value.FromStrings(found)}, err
 }
 
 func (p *parameterStore) tags(ctx context.Context, name string) (tags, error) {

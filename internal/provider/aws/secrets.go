@@ -113,18 +113,18 @@ func (s *secretsManager) getBatch(
 	return found, denied, nil
 }
 
-func (s *secretsManager) Metadata(ctx context.Context, ref driver.Ref) (driver.Metadata, error) {
+func (s *secretsManager) Metadata(ctx context.Context, ref driver.Ref) (driver.Secret, error) {
 	id, err := s.prefix.join(ref.Key)
 	if err != nil {
-		return driver.Metadata{}, err
+		return driver.Secret{}, err
 	}
 	reply, err := s.client.DescribeSecret(ctx, &secretsmanager.DescribeSecretInput{SecretId: &id})
 	if isAbsentSecret(err) {
-		return driver.Metadata{}, noTags(err)
+		return driver.Secret{}, noTags(err)
 	} else if err != nil {
-		return driver.Metadata{}, err
+		return driver.Secret{}, err
 	}
-	return driver.Metadata{Secret: driver.Secret{Value: value.FromStrings(secretTags(reply.Tags))}}, nil
+	return driver.Secret{Value: value.FromStrings(secretTags(reply.Tags))}, nil
 }
 
 func secretTags(list []smtypes.Tag) tags {

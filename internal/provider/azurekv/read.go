@@ -70,14 +70,14 @@ func showsNoTrace(err error) bool {
 }
 
 // Metadata implements driver.MetadataReader.
-func (v *vault) Metadata(ctx context.Context, ref driver.Ref) (driver.Metadata, error) {
+func (v *vault) Metadata(ctx context.Context, ref driver.Ref) (driver.Secret, error) {
 	in, name, err := v.locate(ref.Key)
 	if err != nil {
-		return driver.Metadata{}, err
+		return driver.Secret{}, err
 	}
 	found, err := read(ctx, in, name, ref.Version)
 	if err != nil {
-		return driver.Metadata{}, err
+		return driver.Secret{}, err
 	}
 	attributes := map[string]string{}
 	for property, at := range map[string]*time.Time{
@@ -87,12 +87,17 @@ func (v *vault) Metadata(ctx context.Context, ref driver.Ref) (driver.Metadata, 
 			attributes["attribute."+property] = at.UTC().Format(time.RFC3339)
 		}
 	}
-	return driver.Metadata{
-		Secret: driver.Secret{
-			Value: value.FromStrings(found.tags), Version: found.id.version, Members: tagMembers(name, found.tags),
-		},
-		Extra: attributes,
-	}, nil
+	tags := driver.Secret{
+		Value: value.FromStrings(found.tags), Version: found.id.version, Members: tagMembers(name, found.tags),
+	}
+	// An attribute can be asked for by name, but is no part of the whole.
+	pick := func(selection driver.Selection) (driver.Secret, error) {
+		if text, ok := attributes[selection.Property]; ok && !selection.Extract {
+			return driver.Secret{Value: value.FromBytes([]byte(text)), Version: tags.Version, Opaque: true}, nil
+		}
+		return tags, nil
+	}
+	return driver.Secret{Bundle: &driver.Bundle{Pick: pick, Size: tags.Size()}}, nil
 }
 
 // tagMembers names each tag name_tag, and each member of a tag that holds an object of strings name_tag_member.

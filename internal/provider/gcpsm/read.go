@@ -64,14 +64,14 @@ func (s *session) absence(ctx context.Context, name, version string) error {
 	return fault.New(fault.NotFound, "%s does not exist, or %s", name, lacks)
 }
 
-func (s *session) Metadata(ctx context.Context, ref driver.Ref) (driver.Metadata, error) {
+func (s *session) Metadata(ctx context.Context, ref driver.Ref) (driver.Secret, error) {
 	secret, err := s.client.Secret(ctx, s.secretName(ref.Key))
 	if err != nil {
-		return driver.Metadata{}, err
+		return driver.Secret{}, err
 	}
 	text, err := json.Marshal(
 		map[string]map[string]string{"annotations": secret.GetAnnotations(), "labels": secret.GetLabels()})
-	return driver.Metadata{Secret: driver.Secret{Value: value.FromObject(text)}}, err
+	return driver.Secret{Value: value.FromObject(text)}, err
 }
 
 func (s *session) List(ctx context.Context, query driver.Query) iter.Seq2[driver.Listed, error] {

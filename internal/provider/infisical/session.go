@@ -111,6 +111,7 @@ func (s *session) Traits() driver.Traits {
 		Lookup:   value.PathOnly,
 		Find:     driver.FindTraits{Tags: driver.TagsRefused},
 		Push:     driver.PushTraits{EscapesHTML: true},
+		Arrange:  trim,
 	}
 }
 

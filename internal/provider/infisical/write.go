@@ -28,21 +28,28 @@ func (s *session) Observe(ctx context.Context, target driver.Target) (driver.Rem
 	case found.Hidden:
 		observed.seen.State = driver.Unreadable
 	default:
-		observed.seen = driver.Observation{State: driver.Live, Value: found.content().Value, AsStored: trimmed}
+		observed.seen = driver.Observation{State: driver.Live, Value: found.content().Value}
 	}
 	observed.projectID = found.ProjectID
 	return observed, observed.identify(ctx)
 }
 
-// trimmed is what the server keeps of a value: it drops the white space around it, but for one final newline.
-func trimmed(content value.Value) value.Value {
+// trim leaves what the server would keep, or else each push would find a difference:
+// it drops the white space around a value, but for one final newline.
+func trim(entries []driver.Entry) error {
 	// These are the characters of JavaScript's trim.
 	isSpace := func(r rune) bool { return r == '\ufeff' || (unicode.IsSpace(r) && r != '\u0085') }
-	kept := bytes.TrimFunc(content.Raw(), isSpace)
-	if bytes.HasSuffix(content.Raw(), []byte("\n")) {
-		kept = append(bytes.Clone(kept), '\n')
+	for i, entry := range entries {
+		if entry.Property != "" || entry.Content.Shape() != value.Bytes {
+			continue
+		}
+		kept := bytes.TrimFunc(entry.Content.Raw(), isSpace)
+		if bytes.HasSuffix(entry.Content.Raw(), []byte("\n")) {
+			kept = append(bytes.Clone(kept), '\n')
+		}
+		entries[i].Content = value.FromBytes(kept)
 	}
-	return value.FromBytes(kept)
+	return nil
 }
 
 type remote struct {

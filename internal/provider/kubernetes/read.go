@@ -45,10 +45,10 @@ func contentOf(secret *corev1.Secret) driver.Secret {
 	return driver.Secret{Value: value.FromMap(secret.Data), Version: secret.ResourceVersion}
 }
 
-func (s *session) Metadata(ctx context.Context, ref driver.Ref) (driver.Metadata, error) {
+func (s *session) Metadata(ctx context.Context, ref driver.Ref) (driver.Secret, error) {
 	secret, err := s.read(ctx, s.namespace, ref.Key)
 	if err != nil {
-		return driver.Metadata{}, err
+		return driver.Secret{}, err
 	}
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
@@ -56,10 +56,10 @@ func (s *session) Metadata(ctx context.Context, ref driver.Ref) (driver.Metadata
 	if err := encoder.Encode(
 		map[string]map[string]string{"annotations": secret.Annotations, "labels": secret.Labels},
 	); err != nil {
-		return driver.Metadata{}, fault.From(err)
+		return driver.Secret{}, fault.From(err)
 	}
 	described := value.FromBytes(bytes.TrimSpace(text.Bytes()))
-	return driver.Metadata{Secret: driver.Secret{Value: described, Version: secret.ResourceVersion}}, nil
+	return driver.Secret{Value: described, Version: secret.ResourceVersion}, nil
 }
 
 func (s *session) List(ctx context.Context, query driver.Query) iter.Seq2[driver.Listed, error] {

@@ -92,12 +92,9 @@ func (r byReference) Get(ctx context.Context, ref driver.Ref) (driver.Secret, er
 
 func TestSDKConformance(t *testing.T) {
 	f := newSDKFixture(t)
-	provider := onepassword.SDKProviderWith(f.logIn)
-	open := provider.Open
-	provider.Open = func(ctx context.Context, config driver.Config) (driver.Driver, error) {
-		opened, err := open(ctx, config)
-		return byReference{opened.(vaultDriver)}, err
-	}
+	provider := onepassword.SDKProviderWith(f.logIn).Wrapped(func(opened driver.Driver, _ driver.Config) driver.Driver {
+		return byReference{opened.(vaultDriver)}
+	})
 	drivertest.Run(t, drivertest.Harness{
 		Provider: provider, Cluster: f.Cluster, Spec: f.Spec(inVault), Alias: f.Spec(sdkAuth + "vault: " + firstVault),
 		Seed: func(t *testing.T, key string, members texts) {

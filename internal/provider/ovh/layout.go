@@ -67,16 +67,16 @@ func embedAll(entries map[string][]byte) (map[string]json.RawMessage, error) {
 	return members, nil
 }
 
-// Arrange puts each key of the source under its own name: at the top, or in the object that property names.
-func (s *session) Arrange(entries []driver.Entry) ([]value.Piece, error) {
-	nested, pieces := map[string]map[string][]byte{}, make([]value.Piece, len(entries))
+// arrange puts each key of the source under its own name: at the top, or in the object that property names.
+func arrange(entries []driver.Entry) error {
+	nested := map[string]map[string][]byte{}
 	for i, entry := range entries {
 		keys := entry.Content.Entries()
 		if entry.SecretKey != "" {
 			keys = map[string][]byte{entry.SecretKey: entry.Content.Raw()}
 		}
 		if len(keys) == 0 {
-			return nil, fault.New(fault.Invalid, "the source has no keys, and an empty secret could not be read")
+			return fault.New(fault.Invalid, "the source has no keys, and an empty secret could not be read")
 		}
 		for name, text := range keys {
 			keys[name] = textOfEmbedded(text)
@@ -87,23 +87,23 @@ func (s *session) Arrange(entries []driver.Entry) ([]value.Piece, error) {
 		case entry.Property != "":
 			maps.Copy(nested[entry.Property], keys)
 		case entry.SecretKey != "":
-			pieces[i].Content = value.FromBytes(keys[entry.SecretKey])
+			entries[i].Content = value.FromBytes(keys[entry.SecretKey])
 		default:
-			pieces[i].Content = value.FromMap(keys)
+			entries[i].Content = value.FromMap(keys)
 		}
 	}
 	objects := map[string]value.Value{}
 	for property, keys := range nested {
 		members, err := embedAll(keys)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		objects[property] = value.FromBytes(encode(members))
 	}
 	for i, entry := range entries {
 		if entry.Property != "" {
-			pieces[i] = value.Piece{Property: entry.Property, Content: objects[entry.Property]}
+			entries[i].Content = objects[entry.Property]
 		}
 	}
-	return pieces, nil
+	return nil
 }

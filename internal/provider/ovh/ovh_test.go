@@ -1,7 +1,6 @@
 package ovh_test
 
 import (
-	"context"
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/x509"
@@ -51,24 +50,26 @@ func (f fixture) wantVersions(path string, want ...string) {
 	}
 }
 
-type unarranged interface {
+type session interface {
 	driver.Driver
 	driver.Lister
 	driver.Writer
 	driver.Closer
 }
 
+type unarranged struct{ session }
+
+func (u unarranged) Traits() driver.Traits {
+	traits := u.session.Traits()
+	traits.Arrange = nil
+	return traits
+}
+
 // withoutNesting makes a property a plain member, as the suite expects. The tests below cover the real layout.
 func withoutNesting(provider driver.Provider) driver.Provider {
-	open := provider.Open
-	provider.Open = func(ctx context.Context, config driver.Config) (driver.Driver, error) {
-		opened, err := open(ctx, config)
-		if err != nil {
-			return nil, err
-		}
-		return struct{ unarranged }{opened.(unarranged)}, nil
-	}
-	return provider
+	return provider.Wrapped(func(opened driver.Driver, _ driver.Config) driver.Driver {
+		return unarranged{opened.(session)}
+	})
 }
 
 func TestConformance(t *testing.T) {
@@ -156,6 +157,16 @@ func TestEntriesAreMergedAndOthersKeepTheirType(t *testing.T) {
 	f.Must(f.RemovePushed(opened, "key", "p"))
 	f.wantVersions("key", `{`+theirs+`}`, `{"a":"x","b":"x","p":{"c":"x","d":"x"},`+theirs+`}`,
 		`{"a":"x","b":"x",`+theirs+`}`)
+}
+
+func TestARehearsalHasTheRealLayout(t *testing.T) {
+	f, rehearsal := start(t, emulator{}), &store.Rehearsal{}
+	f.Must(f.Push(f.Open(f.spec), "key", "p", "x"))
+	dry := drivertest.NewFixture(t, rehearsal.Of(ovh.Provider()), map[string]string{"token": "token"})
+	f.Must(dry.Push(dry.Open(f.spec), "key", "p", "x"))
+	if effects := rehearsal.Take(); len(effects) > 0 {
+		t.Errorf("diff would show %d changes", len(effects))
+	}
 }
 
 func TestLogins(t *testing.T) {

@@ -106,7 +106,6 @@ type session struct {
 var _ interface {
 	driver.Lister
 	driver.Writer
-	driver.Arranger
 } = (*session)(nil)
 
 func open(ctx context.Context, spec *Spec, config driver.Config) (driver.Driver, error) {
@@ -145,6 +144,7 @@ func (s *session) Traits() driver.Traits {
 	return driver.Traits{
 		Endpoint: s.spec.Server + " " + s.spec.domain(), Shape: value.Map, Lookup: value.PathOnly, Members: value.Reencoded,
 		Find: driver.FindTraits{Tags: driver.TagsRefused}, Push: driver.PushTraits{SecretKeyIsProperty: true},
+		Arrange: arrange,
 	}
 }
 

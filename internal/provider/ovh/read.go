@@ -69,8 +69,8 @@ func (s *session) Get(ctx context.Context, ref driver.Ref) (driver.Secret, error
 }
 
 // Metadata refuses, so that a value never lands where a description was asked for.
-func (s *session) Metadata(context.Context, driver.Ref) (driver.Metadata, error) {
-	return driver.Metadata{}, fault.New(fault.Unsupported, "this provider does not serve metadataPolicy: Fetch")
+func (s *session) Metadata(context.Context, driver.Ref) (driver.Secret, error) {
+	return driver.Secret{}, fault.New(fault.Unsupported, "this provider does not serve metadataPolicy: Fetch")
 }
 
 func (s *session) List(ctx context.Context, query driver.Query) iter.Seq2[driver.Listed, error] {

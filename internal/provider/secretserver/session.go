@@ -159,7 +159,8 @@ func (s *session) Traits() driver.Traits {
 		Shape:    value.Map,
 		Lookup:   value.Ignored,
 		Members:  value.Reencoded,
-		Push:     driver.PushTraits{DefaultProperty: firstField, WholeTakesDefault: true},
+		Push:     driver.PushTraits{DefaultProperty: firstField},
+		Arrange:  intoFields,
 
 		NoPropertyIsMissing: true,
 	}

@@ -42,6 +42,14 @@ func (s *session) Place(target driver.Target) (string, error) {
 	return at.String(), err
 }
 
+// intoFields has a whole Secret go into the first field too, as JSON, unless another is named.
+func intoFields(entries []driver.Entry) error {
+	for i := range entries {
+		entries[i].Property = cmp.Or(entries[i].Property, firstField)
+	}
+	return nil
+}
+
 func (s *session) Observe(ctx context.Context, target driver.Target) (driver.Remote, error) {
 	at, templateID, err := locateTarget(target)
 	if err != nil {

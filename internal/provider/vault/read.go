@@ -119,13 +119,13 @@ func (e *engine) readHistory(ctx context.Context, at location) (history, error) 
 	return decode[history](reply.Data)
 }
 
-func (d vaultDriver) Metadata(ctx context.Context, ref driver.Ref) (driver.Metadata, error) {
+func (d vaultDriver) Metadata(ctx context.Context, ref driver.Ref) (driver.Secret, error) {
 	if !d.layout.versioned {
-		return driver.Metadata{}, fault.New(fault.Invalid, "KV v1 keeps no metadata").Remedy("leave metadataPolicy out")
+		return driver.Secret{}, fault.New(fault.Invalid, "KV v1 keeps no metadata").Remedy("leave metadataPolicy out")
 	}
 	at, err := d.layout.locate(ref.Key)
 	if err != nil {
-		return driver.Metadata{}, err
+		return driver.Secret{}, err
 	}
 	read, err := d.readHistory(ctx, at)
 	if fault.IsMissing(err) {
@@ -133,9 +133,7 @@ func (d vaultDriver) Metadata(ctx context.Context, ref driver.Ref) (driver.Metad
 		err = fault.From(err).WithKind(fault.Invalid)
 	}
 	if err != nil {
-		return driver.Metadata{}, err
+		return driver.Secret{}, err
 	}
-	return driver.Metadata{
-		Secret: driver.Secret{Value: value.FromStrings(read.flat()), Version: strconv.Itoa(read.CurrentVersion)},
-	}, nil
+	return driver.Secret{Value: value.FromStrings(read.flat()), Version: strconv.Itoa(read.CurrentVersion)}, nil
 }

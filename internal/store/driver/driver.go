@@ -41,6 +41,8 @@ type Traits struct {
 	Find FindTraits
 	// Push says where a push puts its entries.
 	Push PushTraits
+	// Arrange, if set, first rewrites or refuses the entries, in a way that is the service's alone. It does no I/O.
+	Arrange func(entries []Entry) error
 	// Marks says that the service carries the ownership marker. Without one, whatever exists is ours.
 	Marks bool
 	// MaxRetriesIsTotal says that retrySettings.maxRetries counts the first attempt too.
@@ -66,7 +68,7 @@ type Secret struct {
 	Opaque bool
 	// Members, if set, is what an extract gives in place of the members of Value.
 	Members map[string][]byte
-	// Bundle is for a Bundler's Get.
+	// Bundle is for a Bundler's Get, and for Metadata.
 	Bundle *Bundle
 	// Fetch stands for all of the above where a Bundle or a listing leaves the value to another call,
 	// as for an attached file. The Store calls it only if the value is wanted.
@@ -102,15 +104,8 @@ type Closer interface {
 
 // MetadataReader is a Driver that serves metadataPolicy: Fetch.
 type MetadataReader interface {
-	Metadata(ctx context.Context, ref Ref) (Metadata, error)
-}
-
-// Metadata describes a remote secret.
-type Metadata struct {
-	// Secret holds the description; properties are found in it by value.NameThenInside.
-	Secret
-	// Extra holds properties that can be asked for by name but are not part of the whole.
-	Extra map[string]string
+	// Metadata returns a description of the secret. Properties are found in it by value.NameThenInside.
+	Metadata(ctx context.Context, ref Ref) (Secret, error)
 }
 
 // BatchReader is a Driver that can read the current version of many keys in fewer calls.

@@ -134,6 +134,20 @@ func (p Provider) IsRemoved() bool { return p.read == nil }
 // error, they are good for nothing but UnknownFields.
 func (p Provider) Read(store *esv1.SecretStoreSpec) (Settings, error) { return p.read(store) }
 
+// Wrapped returns the row with each driver that it opens passed through wrap. A wrapper hides
+// the optional interfaces that it does not pass on.
+func (p Provider) Wrapped(wrap func(opened Driver, config Config) Driver) Provider {
+	open := p.Open
+	p.Open = func(ctx context.Context, config Config) (Driver, error) {
+		opened, err := open(ctx, config)
+		if err != nil {
+			return nil, err
+		}
+		return wrap(opened, config), nil
+	}
+	return p
+}
+
 // Find returns the row with this name under spec.provider, or says why there is none.
 func Find(table []Provider, field string) (Provider, error) {
 	index := slices.IndexFunc(table, func(provider Provider) bool { return provider.Field == field })

@@ -34,17 +34,25 @@ type PushTraits struct {
 	DefaultProperty string
 	// SecretKeyIsProperty makes the key's own name that default, for writes.
 	SecretKeyIsProperty bool
-	// NeedsSecretKey refuses to push a whole Secret, and NeedsWholeSecret to push one key.
-	NeedsSecretKey, NeedsWholeSecret bool
-	// WholeIgnoresProperty makes a whole Secret replace the value, and its removal delete it, whatever the property,
-	// and WholeTakesDefault makes it go to DefaultProperty, as JSON, if none is.
-	WholeIgnoresProperty, WholeTakesDefault bool
-	// MergesWholeSecret makes a whole Secret set its keys in a value.Object, and keep the other members.
-	MergesWholeSecret bool
+	// NeedsSecretKey refuses to push a whole Secret.
+	NeedsSecretKey bool
+	// WholeIgnoresProperty makes a whole Secret replace the value, and its removal delete it, whatever the property.
+	WholeIgnoresProperty bool
 	// EscapesHTML writes <, > and & as \u003c and so on in the JSON of a whole Secret.
 	EscapesHTML bool
 	// Lags says that a write shows in Observe only later. The next push of the key waits for that.
 	Lags bool
+}
+
+// Entry is one part of a push.
+type Entry struct {
+	value.Piece
+	// SecretKey is the source key, or empty for a whole Secret.
+	SecretKey string
+	// Encoded says that the content is in base64 already.
+	Encoded bool
+	// IfNotExists leaves this entry out if its place is taken.
+	IfNotExists bool
 }
 
 // Target is the remote secret of a push or a deletion.
@@ -141,8 +149,6 @@ type Observation struct {
 	Revision string
 	// Base64Members says that a whole Secret is stored with its values in base64.
 	Base64Members bool
-	// AsStored, if set, returns what the service would make of a value, such as one that it trims.
-	AsStored func(content value.Value) value.Value
 	// Holds, if set, marks a secret that cannot be read back as it was written, such as an
 	// imported key. It has no properties, and Holds tells whether it already is that content.
 	Holds func(content value.Value) bool

@@ -20,15 +20,9 @@ type Field struct {
 
 // Of returns a provider that shows the field as a plain secret. Its driver must be a Bundler and a Writer.
 func (f Field) Of(provider driver.Provider) driver.Provider {
-	open := provider.Open
-	provider.Open = func(ctx context.Context, config driver.Config) (driver.Driver, error) {
-		opened, err := open(ctx, config)
-		if err != nil {
-			return nil, err
-		}
-		return fieldDriver{opened.(bundlingWriter), f}, nil
-	}
-	return provider
+	return provider.Wrapped(func(opened driver.Driver, _ driver.Config) driver.Driver {
+		return fieldDriver{opened.(bundlingWriter), f}
+	})
 }
 
 type bundlingWriter interface {
@@ -45,7 +39,7 @@ type fieldDriver struct {
 
 func (d fieldDriver) Traits() driver.Traits {
 	traits := d.bundlingWriter.Traits()
-	traits.Shape = value.Bytes
+	traits.Shape, traits.Arrange = value.Bytes, nil
 	traits.Push = driver.PushTraits{IgnoresProperty: true, NeedsSecretKey: traits.Push.NeedsSecretKey}
 	return traits
 }

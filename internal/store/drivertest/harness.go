@@ -86,6 +86,8 @@ type Abilities struct {
 	HidesAbsence bool
 	// RecordsPusher says that the driver keeps a driver.Pusher, and PusherInValue that this takes a write of the value.
 	RecordsPusher, PusherInValue bool
+	// MergesWholeSecret says that a whole Secret sets its keys, and keeps the other members.
+	MergesWholeSecret bool
 	// IgnoresDeletion says that a Sender keeps what it is asked to delete.
 	IgnoresDeletion bool
 }

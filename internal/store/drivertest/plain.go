@@ -9,15 +9,9 @@ import (
 // Plain returns a provider whose properties and members are those of the whole value, by the usual rules. It is for
 // a Bundler that renders them in a way of its own, which the provider's own tests must then cover.
 func Plain(provider driver.Provider) driver.Provider {
-	open := provider.Open
-	provider.Open = func(ctx context.Context, config driver.Config) (driver.Driver, error) {
-		opened, err := open(ctx, config)
-		if err != nil {
-			return nil, err
-		}
-		return plainDriver{opened.(bundlingLister)}, nil
-	}
-	return provider
+	return provider.Wrapped(func(opened driver.Driver, _ driver.Config) driver.Driver {
+		return plainDriver{opened.(bundlingLister)}
+	})
 }
 
 type bundlingLister interface {

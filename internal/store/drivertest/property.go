@@ -11,22 +11,16 @@ import (
 // is empty. It is for a read-only service whose fields are fixed, or whose extract does not give plain members.
 // Seed must put its JSON there, and the provider's own tests must cover the rest. The driver must be a Closer.
 func ThroughProperty(provider driver.Provider, property string) driver.Provider {
-	open := provider.Open
-	provider.Open = func(ctx context.Context, config driver.Config) (driver.Driver, error) {
-		opened, err := open(ctx, config)
-		if err != nil {
-			return nil, err
-		}
+	return provider.Wrapped(func(opened driver.Driver, _ driver.Config) driver.Driver {
 		plain := propertyDriver{opened, opened.(driver.Closer), property}
 		if lister, ok := opened.(driver.Lister); ok {
 			return struct {
 				propertyDriver
 				driver.Lister
-			}{plain, lister}, nil
+			}{plain, lister}
 		}
-		return plain, nil
-	}
-	return provider
+		return plain
+	})
 }
 
 type propertyDriver struct {

@@ -90,6 +90,7 @@ func writingCases(t trial) []testCase {
 		{"property is ignored", push.IgnoresProperty, propertyIsIgnored},
 		{"properties make one version", properties, propertiesMakeOneVersion},
 		{"no write when equal", t.writes && t.pulls, noWriteWhenEqual},
+		{"a rehearsal foresees the push", t.writes && t.pulls, rehearsalForeseesThePush},
 		{"our own record spares a write", t.writes && !t.pulls, ownRecordSparesAWrite},
 		{"back to an earlier value", t.writes, backToAnEarlierValue},
 		{"exact bytes or a refusal", t.writes, exactBytesOrRefusal},

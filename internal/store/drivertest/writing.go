@@ -44,7 +44,7 @@ func wholeRoundTrip(t *trial) {
 				data[name] = base64.StdEncoding.EncodeToString([]byte(text))
 			}
 		}
-		if t.traits.Push.MergesWholeSecret {
+		if t.Can.MergesWholeSecret {
 			maps.Copy(data, awkward())
 		}
 		t.wantMembers(s, key, data)
@@ -106,6 +106,30 @@ func noWriteWhenEqual(t *trial) {
 			t.Error("an equal value was written again")
 		}
 		t.wantVersions(key, 1)
+	}
+}
+
+// rehearsalForeseesThePush holds `keyferry diff` to what a push then stores.
+func rehearsalForeseesThePush(t *trial) {
+	rehearsal, rehearsed := &store.Rehearsal{}, *t
+	rehearsed.Provider = rehearsal.Of(t.Provider)
+	key, entry := t.NewKey(), keyEntry("a", canary)
+	verb := store.Creates
+	// Some services take a push only into an entry that a person has made.
+	if t.observe(key).Observation().State != driver.Absent {
+		verb = store.Updates
+	}
+	t.push(rehearsed.open(t.Spec), key, entry)
+	if effects := rehearsal.Take(); len(effects) != 1 || effects[0].Verb != verb {
+		t.Errorf("it foresees %d effects, want one with verb %d", len(effects), verb)
+	}
+	t.wantMissing(t.open(t.Spec), key)
+
+	t.push(t.open(t.Spec), key, entry)
+	*rehearsal = store.Rehearsal{}
+	t.push(rehearsed.open(t.Spec), key, entry)
+	if effects := rehearsal.Take(); len(effects) > 0 {
+		t.Error("it foresees a write of what is stored already")
 	}
 }
 
