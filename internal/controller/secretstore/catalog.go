@@ -126,15 +126,14 @@ func (c Catalog) List(
 }
 
 func (c Catalog) list(ctx context.Context, kind esv1.StoreKind, namespace string) (stores []metav1.Object, err error) {
-	all := store.IDOf(kind, namespace, queue.AnyName)
-	if c.Disabled(all) {
-		return nil, nil
-	}
 	var list client.ObjectList = &esv1.SecretStoreList{}
 	if kind == esv1.StoreKindClusterSecretStore {
-		list = &esv1.ClusterSecretStoreList{}
+		if !c.ClusterSecretStores {
+			return nil, nil
+		}
+		list, namespace = &esv1.ClusterSecretStoreList{}, metav1.NamespaceAll
 	}
-	if err := c.Client.List(ctx, list, client.InNamespace(all.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+	if err := c.Client.List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
 		return nil, fault.FromCluster(err)
 	}
 	err = meta.EachListItem(list, func(item runtime.Object) error {
@@ -205,16 +204,17 @@ func (c Catalog) CheckReady(entry *Entry) (tentative bool, err error) {
 		strings.TrimSuffix(ready.Message, "; "+remedy)).Remedy("%s", remedy)
 }
 
-// AwaitVerdicts gives the stores that have never been validated a moment, at a start. Each of their
+// AwaitVerdicts gives the stores that are yet to be validated a moment, at a start. Each of their
 // ExternalSecrets would otherwise be run once in vain, and take time from that very validation.
 func (c Catalog) AwaitVerdicts(ctx context.Context) {
 	awaited := func(object metav1.Object) bool {
 		entry := EntryOf(object.(client.Object))
-		return !c.Foreign(entry) && len(entry.Status.Conditions) == 0
+		unjudged, _ := c.CheckReady(entry)
+		return unjudged && !c.Foreign(entry)
 	}
 	_ = wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, time.Second, true, func(ctx context.Context) (bool, error) {
 		namespaced, _ := c.list(ctx, esv1.StoreKindSecretStore, metav1.NamespaceAll)
 		clusterWide, _ := c.list(ctx, esv1.StoreKindClusterSecretStore, metav1.NamespaceAll)
-		return !c.FloodGate || !slices.ContainsFunc(append(namespaced, clusterWide...), awaited), nil
+		return !slices.ContainsFunc(append(namespaced, clusterWide...), awaited), nil
 	})
 }
