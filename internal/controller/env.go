@@ -36,6 +36,8 @@ type Settings struct {
 	Concurrency int
 	// ClusterWide says that Namespaces and cluster-scoped kinds can be read.
 	ClusterWide bool
+	// AllNamespaces says that each kind has one watch, and not one for each namespace.
+	AllNamespaces bool
 
 	// Which kinds are reconciled.
 	SecretStores, ClusterSecretStores, ClusterExternalSecrets, PushSecrets, ClusterPushSecrets bool

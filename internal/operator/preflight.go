@@ -40,6 +40,7 @@ func preflight(ctx context.Context, config *rest.Config, options *Options) error
 			"cannot reach the cluster at %s: %w; check that `kubectl version` works, or set --kubeconfig or KUBECONFIG",
 			config.Host, fault.FromKubernetes(err))
 	}
+	options.AllNamespaces = len(options.Namespaces) == 0
 	if options.ClusterWide, err = seesCluster(ctx, config, options.Namespaces); err != nil {
 		return err
 	}

@@ -40,6 +40,7 @@ type fixture struct {
 	refusal   error
 	afterLoad func()
 	writes    int
+	liveReads int
 	reconcile func(run *Run, es *esv1.ExternalSecret, memory *int) time.Duration
 }
 
@@ -148,6 +149,7 @@ func (c fakeClient) Get(_ context.Context, _ client.ObjectKey, into client.Objec
 	found := c.f.cached
 	if c.live {
 		found = c.f.stored
+		c.f.liveReads++
 	}
 	if found == nil {
 		return absent

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -50,6 +51,9 @@ type Loop[T client.Object, S, M any] struct {
 
 	mu      sync.Mutex
 	objects map[types.NamespacedName]*remembered[M]
+	// caughtUp holds each watch that has brought a change made while this process leads. A watch keeps
+	// the order of changes, so it has brought all that the last leader did too.
+	caughtUp sync.Map
 }
 
 // remembered is all that is kept of an object.
@@ -113,6 +117,7 @@ func (l *Loop[T, S, M]) Reconcile(ctx context.Context, item queue.Item) time.Dur
 	defer endCharges()
 	// Taken before the load: if the cache catches up in between, this is dropped, and the copy is still the old one.
 	latest := known.status.get()
+	_, run.caughtUp = l.caughtUp.Load(l.watchOf(key.Namespace))
 	var reader client.Reader = l.env.Client
 	if l.kind.Uncached {
 		reader = l.env.Live
@@ -166,9 +171,22 @@ func (l *Loop[T, S, M]) recall(key types.NamespacedName) *remembered[M] {
 func (l *Loop[T, S, M]) cached(object client.Object) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if known := l.objects[client.ObjectKeyFromObject(object)]; known != nil {
-		known.status.cached(object.GetResourceVersion())
+	known := l.objects[client.ObjectKeyFromObject(object)]
+	if known == nil {
+		return
 	}
+	sinceCheck := known.status.cached(object.GetResourceVersion())
+	if sinceCheck {
+		l.caughtUp.Store(l.watchOf(object.GetNamespace()), true)
+	}
+}
+
+// watchOf names the watch that brings the objects of a namespace.
+func (l *Loop[T, S, M]) watchOf(namespace string) string {
+	if l.env.AllNamespaces {
+		return metav1.NamespaceAll
+	}
+	return namespace
 }
 
 // forget is the one place where an object is dropped. Its series end with it, and so its alerts.

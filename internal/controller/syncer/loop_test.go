@@ -7,8 +7,10 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
+	"github.com/keyferry/keyferry/internal/controller/queue"
 	"github.com/keyferry/keyferry/internal/controller/report"
 	"github.com/keyferry/keyferry/internal/fault"
 	"github.com/keyferry/keyferry/internal/schedule"
@@ -113,6 +115,34 @@ func TestANewLeaderDoesNotActOnAStaleCache(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestPushesStopCheckingACacheThatHasCaughtUp(t *testing.T) {
+	for name, c := range map[string]struct{ oneWatch, ownWriteCached, checks bool }{
+		"the watch has brought nothing new": {oneWatch: true, checks: true},
+		"the watch has brought our write":   {oneWatch: true, ownWriteCached: true},
+		"only another namespace's has":      {ownWriteCached: true, checks: true},
+	} {
+		inBubble(t, func(t *testing.T, f *fixture) {
+			f.env.AllNamespaces = c.oneWatch
+			checked := f.cached
+			f.sync(t, fakeJob{pushes: true})
+			// A handler may hear late of the very version that was checked.
+			f.Loop.cached(checked)
+			if c.ownWriteCached {
+				f.catchUp()
+			}
+			f.stored = &esv1.ExternalSecret{
+				ObjectMeta: metav1.ObjectMeta{Namespace: "other", Name: "app", UID: "second", ResourceVersion: "1"},
+			}
+			f.catchUp()
+			before := f.liveReads
+			f.Reconcile(t.Context(), queue.Item{NamespacedName: client.ObjectKeyFromObject(f.stored)})
+			if checks := f.liveReads > before; checks != c.checks || f.writes != 2 {
+				t.Errorf("%s: it checks the cache: %t, and has made %d writes", name, checks, f.writes)
+			}
+		})
 	}
 }
 

@@ -43,6 +43,8 @@ type statusMemory struct {
 	mu            sync.Mutex
 	latest        writtenStatus
 	cachedVersion string
+	// liveVersion is the one that the API server had when the cache was last checked against it.
+	liveVersion string
 }
 
 func (m *statusMemory) get() writtenStatus {
@@ -58,11 +60,19 @@ func (m *statusMemory) set(latest writtenStatus) {
 	m.dropIfCached()
 }
 
-func (m *statusMemory) cached(version string) {
+func (m *statusMemory) sawLive(version string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.liveVersion = version
+}
+
+// cached reports whether the version was made after a check against the API server.
+func (m *statusMemory) cached(version string) (sinceCheck bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.cachedVersion = version
 	m.dropIfCached()
+	return m.liveVersion != "" && inventory.IsOlder(m.liveVersion, version)
 }
 
 func (m *statusMemory) dropIfCached() {

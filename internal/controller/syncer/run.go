@@ -63,6 +63,8 @@ type Run struct {
 	encodeStatus func() []byte
 	// stored is the status that the API server has, or nil if that is not known.
 	stored []byte
+	// caughtUp says that the object came from a cache that had all that the last leader did.
+	caughtUp bool
 }
 
 // StoreStatusAs is for a kind that works on its status in another form than the one that is stored.
@@ -153,6 +155,7 @@ func (r *Run) confirm(ctx context.Context) time.Duration {
 		return cacheLag
 	}
 	r.memory.confirmed = true
+	r.memory.status.sawLive(live.ResourceVersion)
 	return 0
 }
 

@@ -46,7 +46,8 @@ type Sync struct {
 	*Run
 	Generators *generatorstate.Service
 	Consumer   generatorstate.Consumer
-	// WritesToStores has the cache checked before any first act. Otherwise only a repair could undo a clean-up.
+	// WritesToStores has the cache checked before any first act, until it has caught up.
+	// Otherwise only a repair could undo a clean-up.
 	WritesToStores bool
 
 	// Generated is set before Follow, and Cause and Edited before Act. Verdict is set after it.
@@ -84,7 +85,7 @@ func (s *Sync) Do(ctx context.Context, job Job) time.Duration {
 	progress := track(s.Run, s.Consumer.Status, plan)
 	state := progress.state()
 	s.Cause, s.Edited = job.Due(ctx, plan.Policy.Due(state, time.Now())), state.Edited
-	if s.Cause == schedule.Repair || (s.WritesToStores && (s.Cause != "" || s.Generated != nil)) {
+	if s.Cause == schedule.Repair || (s.WritesToStores && !s.caughtUp && (s.Cause != "" || s.Generated != nil)) {
 		if wait := s.confirm(ctx); wait != 0 {
 			return wait
 		}
