@@ -7,6 +7,8 @@ package common
 import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
 )
 
 // Crossplane's annotations and finalizers.
@@ -55,6 +57,8 @@ type Condition struct {
 	Reason string `json:"reason"`
 	// Message is the cause for people.
 	Message string `json:"message,omitempty"`
+	// Failure is the cause as data.
+	Failure *esv1.Failure `json:"failure,omitempty"`
 	// LastTransitionTime is when the status last changed.
 	// +required
 	LastTransitionTime metav1.Time `json:"lastTransitionTime"`

@@ -33,8 +33,10 @@ func (s shared) reconcileConfig(
 	config.Status.Conditions = slices.DeleteFunc(config.Status.Conditions,
 		func(condition common.Condition) bool { return condition.Type == common.TypeReady })
 	if config.DeletionTimestamp != nil {
-		managed.SetCondition(&config.Status.Status, common.TypeTerminating, true, common.ReasonInUse,
-			fmt.Sprintf("objects that still use it: %d", users))
+		managed.SetCondition(&config.Status.Status, true, common.Condition{
+			Type: common.TypeTerminating, Reason: common.ReasonInUse,
+			Message: fmt.Sprintf("objects that still use it: %d", users),
+		})
 	}
 	return run.Finish(ctx, 0)
 }

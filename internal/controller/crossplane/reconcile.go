@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/keyferry/keyferry/api/crossplane/common"
 	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
 	"github.com/keyferry/keyferry/internal/controller/crossplane/managed"
@@ -32,7 +34,9 @@ type reconciler[T managed.Managed, S any] struct {
 
 func (r reconciler[T, S]) reconcile(ctx context.Context, run *syncer.Run, object T, _ *struct{}) time.Duration {
 	if managed.Paused(object) {
-		setSynced(object, false, common.ReasonReconcilePaused, "paused by the annotation "+common.AnnotationPaused)
+		setSynced(object, esv1.Condition{
+			Reason: common.ReasonReconcilePaused, Message: "paused by the annotation " + common.AnnotationPaused,
+		})
 		return run.Finish(ctx, 0)
 	}
 	for _, input := range r.inputs(object) {
@@ -59,7 +63,7 @@ func (r reconciler[T, S]) report(
 	}
 	verdict := run.Report(ctx, &conditions, result)
 	if verdict.Shown {
-		setSynced(object, failure == nil, result.Reason, report.Ready(conditions).Message)
+		setSynced(object, report.Ready(conditions))
 	}
 	interval := r.interval(object)
 	switch {
@@ -72,8 +76,9 @@ func (r reconciler[T, S]) report(
 	return verdict.Retry
 }
 
-func setSynced(object managed.Managed, synced bool, reason, message string) {
+func setSynced(object managed.Managed, ready esv1.Condition) {
 	status := object.ResourceStatus()
-	managed.SetCondition(status, common.TypeSynced, synced, reason, message)
+	managed.SetCondition(status, ready.Status == corev1.ConditionTrue,
+		common.Condition{Type: common.TypeSynced, Reason: ready.Reason, Message: ready.Message, Failure: ready.Failure})
 	status.ObservedGeneration = object.GetGeneration()
 }

@@ -166,6 +166,10 @@ func (f *fixture) awaitSynced(object managed.Managed) {
 func (f *fixture) awaitError(object managed.Managed, text string) {
 	f.t.Helper()
 	f.await(object, common.ReasonReconcileError, text)
+	synced := managed.Condition(object.ResourceStatus(), common.TypeSynced)
+	if data := synced.Failure; data == nil || data.Kind == "" || !strings.Contains(synced.Message, data.Cause) {
+		f.t.Errorf("the failure of %q is %+v", synced.Message, data)
+	}
 }
 
 func (f *fixture) wantReady(object managed.Managed, reason string) {

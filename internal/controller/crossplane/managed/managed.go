@@ -144,5 +144,6 @@ func (r *Reconciler) finalize(ctx context.Context, a *attempt, remote resource) 
 }
 
 func (a *attempt) setReady(reason string) {
-	SetCondition(a.managed.ResourceStatus(), common.TypeReady, reason == common.ReasonAvailable, reason, "")
+	SetCondition(a.managed.ResourceStatus(), reason == common.ReasonAvailable,
+		common.Condition{Type: common.TypeReady, Reason: reason})
 }

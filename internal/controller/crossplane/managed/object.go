@@ -42,16 +42,13 @@ func Condition(status *common.Status, kind string) common.Condition {
 	return common.Condition{}
 }
 
-// SetCondition sets a condition, and keeps its time unless its status changes.
-func SetCondition(status *common.Status, kind string, holds bool, reason, message string) {
-	condition := common.Condition{
-		Type: kind, Status: corev1.ConditionFalse, Reason: reason, Message: message,
-		LastTransitionTime: metav1.Now().Rfc3339Copy(),
-	}
+// SetCondition sets a condition to whether it holds, and keeps its time unless that changes.
+func SetCondition(status *common.Status, holds bool, condition common.Condition) {
+	condition.Status, condition.LastTransitionTime = corev1.ConditionFalse, metav1.Now().Rfc3339Copy()
 	if holds {
 		condition.Status = corev1.ConditionTrue
 	}
-	i := slices.IndexFunc(status.Conditions, func(other common.Condition) bool { return other.Type == kind })
+	i := slices.IndexFunc(status.Conditions, func(other common.Condition) bool { return other.Type == condition.Type })
 	if i < 0 {
 		status.Conditions = append(status.Conditions, condition)
 		return
