@@ -56,6 +56,7 @@ func (f *migrateFlags) run(command *cobra.Command, build Build) error {
 		return errors.New("-f rewrites files and --apply changes the cluster; run them one after the other")
 	case hasFiles:
 		f.files.Stdin, f.files.Stdout, f.files.Log = command.InOrStdin(), command.OutOrStdout(), command.ErrOrStderr()
+		f.files.Providers = build.Providers(ProviderFlags{})
 		return migrate.Files(f.files)
 	case f.files.DryRun && f.apply:
 		return errors.New("--dry-run goes with -f; to see what --apply would do, leave both out")

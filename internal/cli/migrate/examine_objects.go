@@ -29,7 +29,7 @@ type knownStore struct {
 }
 
 func (e *examination) object(ctx context.Context, object *unstructured.Unstructured) {
-	if found := shapesOf(object.Object); len(found.flatEntries) > 0 || found.nestedAccount {
+	if found := shapesOf(object.Object, e.Providers); len(found.flatEntries) > 0 || found.doubled != nil {
 		e.add(topicOldShape, "%s", nameOf(object))
 	}
 	switch object.GetKind() {

@@ -9,12 +9,14 @@ import (
 
 	"github.com/keyferry/keyferry/internal/cli/yamlfile"
 	"github.com/keyferry/keyferry/internal/fault"
+	"github.com/keyferry/keyferry/internal/store/driver"
 )
 
 // FileOptions says which manifests to bring to v1.
 type FileOptions struct {
 	// Paths are files, folders or yamlfile.Stdin, whose result goes to Stdout.
-	Paths []string
+	Paths     []string
+	Providers []driver.Provider
 	// DryRun only says what would change.
 	DryRun bool
 	Stdin  io.Reader
@@ -59,7 +61,7 @@ func (o FileOptions) rewriteFile(path string) (objects int, err error) {
 	result := Rewritten{Content: content}
 	// Folders also hold files that are no manifests, such as Helm templates.
 	if yamlfile.Mentions(content, group) {
-		if result, err = Rewrite(path, content); err != nil {
+		if result, err = Rewrite(path, content, o.Providers); err != nil {
 			return 0, err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/keyferry/keyferry/internal/cli/yamlfile"
+	"github.com/keyferry/keyferry/internal/store/driver"
 )
 
 // Rewritten is a file brought to v1.
@@ -21,7 +22,7 @@ type Rewritten struct {
 }
 
 // Rewrite brings one file to v1 by editing its text, so that all else stays byte for byte.
-func Rewrite(path string, content []byte) (Rewritten, error) {
+func Rewrite(path string, content []byte, providers []driver.Provider) (Rewritten, error) {
 	file, err := yamlfile.Parse(path, content)
 	if err != nil {
 		return Rewritten{}, err
@@ -39,7 +40,7 @@ func Rewrite(path string, content []byte) (Rewritten, error) {
 		if err != nil {
 			return Rewritten{}, err
 		}
-		if found := shapesOf(wanted[i]); old || found.isOld() {
+		if found := shapesOf(wanted[i], providers); old || found.isOld() {
 			if d.Field("sops") != nil {
 				return Rewritten{}, d.Errorf("sops", "an edit would break the checksum of SOPS").Remedy("decrypt the file first")
 			}
@@ -67,8 +68,8 @@ func editDocument(e *editor, d *yamlfile.Document, found shapes) {
 	for _, i := range found.flatEntries {
 		e.wrap(d.Field("spec.dataFrom").Content[i], "extract", e.indentStep(d))
 	}
-	if found.nestedAccount {
-		e.unwrap(d.Field("spec.provider.kubernetes.auth.serviceAccount"))
+	if found.doubled != nil {
+		e.unwrap(d.Field(strings.Join(found.doubled, ".")))
 	}
 }
 

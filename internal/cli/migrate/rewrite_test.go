@@ -12,6 +12,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/keyferry/keyferry/internal/cli/migrate"
+	"github.com/keyferry/keyferry/internal/provider/fake"
+	"github.com/keyferry/keyferry/internal/provider/kubernetes"
+	"github.com/keyferry/keyferry/internal/store/driver"
 )
 
 // Each case is a diff: lines that start with - are in the input only, and those with + in the result only.
@@ -147,6 +150,10 @@ func side(diff string, sign byte) string {
 	return strings.Join(lines, "\n")
 }
 
+func rewrite(content []byte) (migrate.Rewritten, error) {
+	return migrate.Rewrite("f", content, []driver.Provider{fake.Provider(), kubernetes.Provider()})
+}
+
 func TestRewriteChangesNothingElse(t *testing.T) {
 	savings := map[string]func(string) string{
 		"LF":   func(text string) string { return text + "\n" },
@@ -159,12 +166,12 @@ func TestRewriteChangesNothingElse(t *testing.T) {
 	for name, diff := range rewrites {
 		for saving, save := range savings {
 			t.Run(name+"/"+saving, func(t *testing.T) {
-				result, err := migrate.Rewrite("f", []byte(save(side(diff, '-'))))
+				result, err := rewrite([]byte(save(side(diff, '-'))))
 				must(t, err)
 				if diff := cmp.Diff(save(side(diff, '+')), string(result.Content)); diff != "" || len(result.Notes) > 0 {
 					t.Fatal(diff, result.Notes)
 				}
-				if again, err := migrate.Rewrite("f", result.Content); err != nil || again.Objects != 0 {
+				if again, err := rewrite(result.Content); err != nil || again.Objects != 0 {
 					t.Errorf("a second pass changed %d objects: %v", again.Objects, err)
 				}
 			})
@@ -181,14 +188,14 @@ func TestRewriteRefusesWhatItWouldDamage(t *testing.T) {
 		oldStore + "sops: {mac: x}":     "f:3: an edit would break",
 		oldStore + "spec: {a: 1, a: 2}": "f:3: this field is already set",
 	} {
-		if _, err := migrate.Rewrite("f", []byte(content)); err == nil || !strings.HasPrefix(err.Error(), want) {
+		if _, err := rewrite([]byte(content)); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
 }
 
 func TestRewritePointsAtWhatItCannotChange(t *testing.T) {
-	result, err := migrate.Rewrite("f", []byte(`kind: Kustomization
+	result, err := rewrite([]byte(`kind: Kustomization
 metadata: {ownerReferences: [{apiVersion: external-secrets.io/v1beta1, kind: ExternalSecret}]}
 patches:
 - target: {group: external-secrets.io, version: v1beta1, kind: ExternalSecret}
@@ -243,14 +250,14 @@ func FuzzRewrite(f *testing.F) {
 		f.Add([]byte(side(diff, '-')))
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
-		result, err := migrate.Rewrite("f", content)
+		result, err := rewrite(content)
 		if err != nil {
 			return
 		}
 		if json.Valid(content) && !json.Valid(result.Content) {
 			t.Errorf("JSON became %s", result.Content)
 		}
-		if _, err := migrate.Rewrite("f", result.Content); err != nil {
+		if _, err := rewrite(result.Content); err != nil {
 			t.Errorf("the result cannot be read: %v", err)
 		}
 	})

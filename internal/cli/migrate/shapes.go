@@ -2,8 +2,11 @@ package migrate
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/keyferry/keyferry/internal/store/driver"
 )
 
 const (
@@ -26,11 +29,11 @@ type shapes struct {
 	implicitEngine bool
 	// flatEntries are the indexes in dataFrom that lack the extract around them.
 	flatEntries []int
-	// nestedAccount is the kubernetes provider's serviceAccount.serviceAccount.
-	nestedAccount bool
+	// doubled is the path of a provider's field that holds only a member of its own name.
+	doubled []string
 }
 
-func shapesOf(object map[string]any) shapes {
+func shapesOf(object map[string]any, providers []driver.Provider) shapes {
 	var found shapes
 	if template := mapAt(object, "spec", "target", "template"); template != nil &&
 		object["apiVersion"] == group+"/v1alpha1" {
@@ -42,12 +45,16 @@ func shapesOf(object map[string]any) shapes {
 			found.flatEntries = append(found.flatEntries, i)
 		}
 	}
-	account := mapAt(kubernetesAuthOf(object), "serviceAccount")
-	found.nestedAccount = len(account) == 1 && mapAt(account, "serviceAccount") != nil
+	for _, provider := range providers {
+		path := strings.Split("spec.provider."+provider.Field+"."+provider.Doubled, ".")
+		if outer := mapAt(object, path...); len(outer) == 1 && mapAt(outer, path[len(path)-1]) != nil {
+			found.doubled = path
+		}
+	}
 	return found
 }
 
-func (s shapes) isOld() bool { return s.implicitEngine || len(s.flatEntries) > 0 || s.nestedAccount }
+func (s shapes) isOld() bool { return s.implicitEngine || len(s.flatEntries) > 0 || s.doubled != nil }
 
 // lift changes an object as the edits to its text are meant to.
 func (s shapes) lift(object map[string]any) {
@@ -59,18 +66,15 @@ func (s shapes) lift(object map[string]any) {
 	for _, i := range s.flatEntries {
 		entries[i] = map[string]any{"extract": entries[i]}
 	}
-	if auth := kubernetesAuthOf(object); s.nestedAccount {
-		auth["serviceAccount"] = mapAt(auth, "serviceAccount", "serviceAccount")
+	if last := len(s.doubled) - 1; last >= 0 {
+		holder, name := mapAt(object, s.doubled[:last]...), s.doubled[last]
+		holder[name] = mapAt(holder, name, name)
 	}
 }
 
 func dataFromOf(object map[string]any) []any {
 	entries, _ := mapAt(object, "spec")["dataFrom"].([]any)
 	return entries
-}
-
-func kubernetesAuthOf(object map[string]any) map[string]any {
-	return mapAt(object, "spec", "provider", "kubernetes", "auth")
 }
 
 // mapAt returns the map at a path, not a copy of it, or nil.

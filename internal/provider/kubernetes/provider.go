@@ -24,6 +24,7 @@ func Provider() driver.Provider {
 		Servers:              servers,
 		UsesOperatorIdentity: driver.OwnIdentity[esv1.KubernetesProvider],
 		Resolve:              resolve,
+		Doubled:              "auth.serviceAccount",
 		CommandLine:          driver.CommandLine[esv1.KubernetesProvider]{OwnCluster: ownCluster},
 		Open:                 open,
 	})

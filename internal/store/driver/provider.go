@@ -48,6 +48,8 @@ type Description[Spec any] struct {
 	Resolve func(spec *Spec, key string) (Place, error)
 	// MarkedElsewhere reports whether ESO put the ownership marker of this key in the wrong place. Optional.
 	MarkedElsewhere func(spec *Spec, key string) bool
+	// Doubled is the path, within the spec, of a field that v1alpha1 held in a member of the same name. Optional.
+	Doubled string
 	// CommandLine adapts a store to the person who runs render or diff. Optional.
 	CommandLine CommandLine[Spec]
 	// Open reads the credentials and logs in. The driver outlives ctx and must not keep it.
@@ -81,6 +83,7 @@ type Provider struct {
 	// SpecType is the type of its settings, and Opaque says that the CRD does not list their fields.
 	SpecType reflect.Type
 	Opaque   bool
+	Doubled  string
 	// Open applies the guard on the operator's identity, and logs in.
 	Open func(ctx context.Context, config Config) (Driver, error)
 
@@ -120,7 +123,7 @@ func Describe[Spec any](description Description[Spec]) Provider {
 	}
 	return Provider{
 		Field: description.Field, Services: description.Services, SpecType: reflect.TypeFor[Spec](), Opaque: opaque,
-		Open: open, read: read,
+		Doubled: description.Doubled, Open: open, read: read,
 	}
 }
 
