@@ -52,8 +52,8 @@ func Stores(es *esv1.ExternalSecret) (ids []store.ID) {
 	}
 	// This runs several times for each sync, so it does without Entries.
 	for i := range es.Spec.DataFrom {
-		if item := &es.Spec.DataFrom[i]; item.Extract != nil || item.Find != nil {
-			add(item.SourceRef)
+		if entry := (Entry{ExternalSecretDataFrom: es.Spec.DataFrom[i]}); entry.reads() {
+			add(entry.SourceRef)
 		}
 	}
 	for i := range es.Spec.Data {

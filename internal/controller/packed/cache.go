@@ -1,5 +1,5 @@
 // Package packed caches ExternalSecrets as compressed JSON. They are the one kind that comes by the
-// hundred thousand, and a decoded one takes five times the room and has to be scanned by the collector.
+// hundred thousand, and a decoded one takes several times the room and has to be scanned by the collector.
 package packed
 
 import (

@@ -21,7 +21,7 @@ import (
 )
 
 // sourceOf lists and watches one namespace, or all. client-go's own decoding goes over each event
-// ten times, and holds a whole list in memory twice.
+// many times, and holds a whole list in memory twice.
 func sourceOf(api rest.Interface, namespace string) toolscache.ListerWatcher {
 	open := func(ctx context.Context, options metav1.ListOptions) (io.ReadCloser, error) {
 		request := api.Get().Namespace(namespace).Resource(resource.Resource).

@@ -12,7 +12,7 @@ import (
 )
 
 // UpdateStatus sends a status with the rest of the object as the API server last gave it, which costs that
-// server a fifth less than a patch. It returns the new resourceVersion, or none if a patch is needed after
+// server less than a patch. It returns the new resourceVersion, or none if a patch is needed after
 // all: the cache is behind, or the operator's role is from a release that asked for no updates.
 func (c *Cache) UpdateStatus(ctx context.Context, object client.Object, status []byte) (string, error) {
 	cached := c.objects.textOf(client.ObjectKeyFromObject(object))
