@@ -1,9 +1,9 @@
 package migrate
 
 import (
+	"bytes"
 	"context"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -16,7 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/keyferry/keyferry/internal/fault"
-	"github.com/keyferry/keyferry/internal/spec/decode"
 )
 
 type crdVersion = apiextensionsv1.CustomResourceDefinitionVersion
@@ -57,27 +56,35 @@ func (k *kind) lacksOurs() bool {
 	if k.ours == nil || k.live == nil {
 		return k.ours != nil
 	}
-	ours, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&k.ours.Spec)
-	live, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&k.live.Spec)
-	if reflect.DeepEqual(ours, live) {
+	if sameSpec(k.ours, k.live) {
 		return false
 	}
 	// An old API server drops the CEL rules.
-	dropKey(ours, "x-kubernetes-validations")
-	return !reflect.DeepEqual(ours, live)
+	plain := k.ours.DeepCopy()
+	for _, version := range plain.Spec.Versions {
+		dropRules(version.Schema.OpenAPIV3Schema)
+	}
+	return !sameSpec(plain, k.live)
 }
 
-func dropKey(value any, key string) {
-	switch value := value.(type) {
-	case map[string]any:
-		delete(value, key)
-		for _, member := range value {
-			dropKey(member, key)
-		}
-	case []any:
-		for _, item := range value {
-			dropKey(item, key)
-		}
+// sameSpec compares protobuf, in which an empty list is the same as none.
+func sameSpec(a, b *crd) bool {
+	first, _ := a.Spec.Marshal()
+	second, _ := b.Spec.Marshal()
+	return bytes.Equal(first, second)
+}
+
+func dropRules(props *apiextensionsv1.JSONSchemaProps) {
+	props.XValidations = nil
+	for name, member := range props.Properties {
+		dropRules(&member)
+		props.Properties[name] = member
+	}
+	if props.Items != nil {
+		dropRules(props.Items.Schema)
+	}
+	if props.AdditionalProperties != nil && props.AdditionalProperties.Schema != nil {
+		dropRules(props.AdditionalProperties.Schema)
 	}
 }
 
@@ -126,11 +133,10 @@ func (m *Migration) installCRD(ctx context.Context, k *kind) error {
 		for name, value := range missingProtection(next) {
 			metav1.SetMetaDataAnnotation(&next.ObjectMeta, name, value)
 		}
-		object, err := encode(next)
-		if err == nil && absent {
-			_, err = m.client.Resource(crdResource).Create(ctx, object, metav1.CreateOptions{FieldManager: fieldManager})
-		} else if err == nil {
-			_, err = m.client.Resource(crdResource).Update(ctx, object, metav1.UpdateOptions{FieldManager: fieldManager})
+		if absent {
+			_, err = m.crds.Create(ctx, next, metav1.CreateOptions{FieldManager: fieldManager})
+		} else {
+			_, err = m.crds.Update(ctx, next, metav1.UpdateOptions{FieldManager: fieldManager})
 		}
 		return err
 	})
@@ -163,10 +169,7 @@ func (m *Migration) trimStoredVersions(ctx context.Context, rewrittenUnder *crd)
 			return errReverted
 		}
 		live.Status.StoredVersions = []string{storageVersion(live).Name}
-		object, err := encode(live)
-		if err == nil {
-			_, err = m.client.Resource(crdResource).UpdateStatus(ctx, object, metav1.UpdateOptions{FieldManager: fieldManager})
-		}
+		_, err = m.crds.UpdateStatus(ctx, live, metav1.UpdateOptions{FieldManager: fieldManager})
 		return err
 	})
 }
@@ -175,14 +178,6 @@ var errReverted = fault.New(fault.NotOwned, "something else changed the CRD mean
 	Remedy("suspend whatever deploys ESO's CRDs, and run this again")
 
 func (m *Migration) getCRD(ctx context.Context, name string) (*crd, error) {
-	object, err := m.client.Resource(crdResource).Get(ctx, name, metav1.GetOptions{})
-	if err != nil {
-		return nil, explain(err)
-	}
-	return decode.Object[crd](object.Object)
-}
-
-func encode(definition *crd) (*unstructured.Unstructured, error) {
-	object, err := runtime.DefaultUnstructuredConverter.ToUnstructured(definition)
-	return &unstructured.Unstructured{Object: object}, err
+	live, err := m.crds.Get(ctx, name, metav1.GetOptions{})
+	return live, explain(err)
 }

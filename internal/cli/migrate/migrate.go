@@ -12,6 +12,8 @@ import (
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	crdclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -45,6 +47,7 @@ type Options struct {
 type Migration struct {
 	Options
 	client *dynamic.DynamicClient
+	crds   crdclient.CustomResourceDefinitionInterface
 	// cluster gives the credential files that stores and generators name.
 	cluster refs.Cluster
 	// ours are keyferry's CRDs, with the defaults that the API server adds.
@@ -64,11 +67,20 @@ func New(config *rest.Config, options Options) (*Migration, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A schema is read many times faster from protobuf than from JSON.
+	config.ContentType = runtime.ContentTypeProtobuf
+	extensions, err := crdclient.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
 	ours, err := crds.CoreDefinitions()
 	for _, definition := range ours {
 		apiextensionsv1.SetDefaults_CustomResourceDefinitionSpec(&definition.Spec)
 	}
-	return &Migration{Options: options, client: client, cluster: live.Cluster{Core: core}, ours: ours}, err
+	return &Migration{
+		Options: options, client: client, crds: extensions.CustomResourceDefinitions(), cluster: live.Cluster{Core: core},
+		ours: ours,
+	}, err
 }
 
 // Report prints what stands between the cluster and keyferry. It only reads.

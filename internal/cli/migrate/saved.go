@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"os"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/keyferry/keyferry/internal/cli/yamlfile"
 	"github.com/keyferry/keyferry/internal/fault"
@@ -72,10 +74,12 @@ func (s *savedFile) addCluster(found *cluster) error {
 	var items []savedItem
 	for _, k := range found.kinds {
 		if k.live != nil && (k.outdated || k.unprotected() || len(k.oldStoredVersions()) > 0) {
-			object, err := encode(k.live)
+			fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(k.live)
 			if err != nil {
 				return err
 			}
+			object := &unstructured.Unstructured{Object: fields}
+			object.SetGroupVersionKind(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"))
 			items = append(items, savedItem{CRD: restorable(object)})
 		}
 		items = append(items, s.unsaved(k, k.objects...)...)

@@ -6,23 +6,27 @@ import (
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/tools/pager"
 
 	"github.com/keyferry/keyferry/internal/cli/source"
 	"github.com/keyferry/keyferry/internal/fault"
-	"github.com/keyferry/keyferry/internal/spec/decode"
 )
 
 var (
-	crdResource     = apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions")
 	webhookResource = schema.GroupVersionResource{
 		Group: "admissionregistration.k8s.io", Version: "v1", Resource: "validatingwebhookconfigurations",
 	}
 	deploymentResource = schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "deployments"}
 	secretResource     = schema.GroupVersionResource{Version: "v1", Resource: "secrets"}
 )
+
+// crdsPerPage is low, since a CRD can take a megabyte.
+const crdsPerPage = 50
 
 type crd = apiextensionsv1.CustomResourceDefinition
 
@@ -84,23 +88,20 @@ func (m *Migration) surveyCRDs(ctx context.Context) ([]*kind, error) {
 	for _, definition := range m.ours {
 		kinds = append(kinds, &kind{name: definition.Name, ours: definition})
 	}
-	installed, err := list(ctx, m.client.Resource(crdResource), "", func(object *unstructured.Unstructured) bool {
-		_, itsGroup, _ := strings.Cut(object.GetName(), ".")
-		return isOurGroup(itsGroup)
+	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		return m.crds.List(ctx, options)
 	})
-	if err != nil {
-		return nil, err
-	}
-	for _, object := range installed {
-		i := slices.IndexFunc(kinds, func(k *kind) bool { return k.name == object.GetName() })
-		if i < 0 {
-			i, kinds = len(kinds), append(kinds, &kind{name: object.GetName()})
+	pages.PageSize = crdsPerPage
+	err := pages.EachListItemWithAlloc(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
+		live := item.(*crd)
+		if i := slices.IndexFunc(kinds, func(k *kind) bool { return k.name == live.Name }); i >= 0 {
+			kinds[i].live = live
+		} else if isOurGroup(live.Spec.Group) {
+			kinds = append(kinds, &kind{name: live.Name, live: live})
 		}
-		if kinds[i].live, err = decode.Object[crd](object.Object); err != nil {
-			return nil, err
-		}
-	}
-	return kinds, nil
+		return nil
+	})
+	return kinds, explain(err)
 }
 
 func isOurGroup(name string) bool { return name == group || name == "generators."+group }

@@ -63,7 +63,7 @@ func everyVersionSyncsAlike(t *testing.T, c *rig.Cluster) {
 	for i := range 12 {
 		s := randomSample(random)
 		rewritten, err := migrate.Rewrite("sample",
-			[]byte("{apiVersion: external-secrets.io/v1alpha1, kind: ExternalSecret, "+s.alpha+"}"))
+			[]byte("{apiVersion: external-secrets.io/v1alpha1, kind: ExternalSecret, "+s.alpha+"}"), nil)
 		rig.Must(t, err)
 		_, migrated, _ := strings.Cut(strings.TrimSuffix(string(rewritten.Content), "}"), "ExternalSecret, ")
 

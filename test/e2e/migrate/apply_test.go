@@ -266,6 +266,6 @@ func (c *oldCluster) checkSavedFiles(t *testing.T) {
 			t.Errorf("%s has mode %v, or holds a value", entry.Name(), info.Mode())
 		}
 	}
-	wantAll(t, all, `"strategy":"Webhook"`, `"name":"externalsecret-validate"`, `"object":"SecretStore default/fake"`,
-		`"object":"ExternalSecret default/pull-0"`, `"manager":"racer"`)
+	wantAll(t, all, `"strategy":"Webhook"`, `"kind":"CustomResourceDefinition"`, `"name":"externalsecret-validate"`,
+		`"object":"SecretStore default/fake"`, `"object":"ExternalSecret default/pull-0"`, `"manager":"racer"`)
 }
