@@ -10,8 +10,14 @@ FUZZTIME ?= 10s
 TOOLS_BIN := $(shell hack/tools.sh --bin)
 SERVERS   := kubernetes etcd vault
 END_TO_END := test/(e2e/.*|crds)
+# These start first, or the others would be done long before them.
+LONGEST := test/e2e/(chart|migrate|pull)
 # The packages whose tests start a server. make unit names them and leaves them out.
 WITH_SERVERS := $(END_TO_END)|test/testenv|internal/(provider/(aws|crd|kubernetes|vault)|generator/(aws|vault)|cloud/awsauth)
+# The race detector makes arithmetic and parsing ten times slower, and has nothing to find in these.
+UNWATCHED := golang.org/x/crypto/blowfish go.yaml.in/yaml/... $(addprefix crypto/internal/fips140/,bigmod mlkem edwards25519/...)
+# Debugging data is a good part of what the linker reads for each test binary.
+RACE_FLAGS = $(if $(RACE),$(RACE) -gcflags=all=-dwarf=false $(UNWATCHED:%='-gcflags=%=-dwarf=false -race=false'))
 RELEASE   := go -C tools/release run .
 PACKAGE    = -source "$(CURDIR)" -out "$(CURDIR)/dist" -version '$(VERSION)'
 
@@ -53,13 +59,13 @@ test: export KEYFERRY_BINARY := $(CURDIR)/bin/test/keyferry
 test: tools ## Run every test, with the race detector; narrow with RUN=Pattern or PKG=./path
 	@[ -z "$(RACE)" ] || [ "$$(go env GOOS)" = darwin ] || [ "$$(go env CGO_ENABLED)" = 1 ] || \
 		{ echo "The race detector needs cgo: install a C compiler, or run 'make test RACE='." >&2; exit 1; }
-	go build $(RACE) -ldflags=-w -o bin/test/keyferry ./cmd/keyferry
+	go build $(RACE_FLAGS) -ldflags=-w -o bin/test/keyferry ./cmd/keyferry
 	@[ -x "$(TOOLS_BIN)/kube-apiserver-old" ] || export KEYFERRY_SKIP_OLD_KUBERNETES=1; \
 		all=$$(go list -find $(PKG)) || exit; status=0; \
-		run() { flags=$$1; shift; [ $$# = 0 ] || \
-			go test $$flags -vet=off -p $(JOBS) -count=1 -timeout=20m -run "$$KEYFERRY_RUN" "$$@" || status=1; }; \
-		run "" $$(echo "$$all" | grep -E '/($(END_TO_END))$$'); \
-		run "$(RACE)" $$(echo "$$all" | grep -vE '/($(END_TO_END))$$'); \
+		run() { packages=$$1; shift; [ -z "$$packages" ] || \
+			go test "$$@" -vet=off -p $(JOBS) -count=1 -timeout=20m -run "$$KEYFERRY_RUN" $$packages || status=1; }; \
+		run "$$(echo "$$all" | grep -E '/($(LONGEST))$$'; echo "$$all" | grep -E '/($(END_TO_END))$$')"; \
+		run "$$(echo "$$all" | grep -vE '/($(END_TO_END))$$')" $(RACE_FLAGS); \
 		exit $$status
 ifeq ($(PKG),./...)
 	go -C tools/release test -count=1 -run "$$KEYFERRY_RUN" .

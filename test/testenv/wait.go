@@ -41,7 +41,7 @@ func Poll(ctx context.Context, check func() error) error {
 			return nil
 		}
 		// Notice quick changes quickly, without burning CPU on slow ones.
-		pause := min(max(time.Since(start)/10, 5*time.Millisecond), 250*time.Millisecond)
+		pause := min(max(time.Since(start)/4, 10*time.Millisecond), 250*time.Millisecond)
 		select {
 		case <-ctx.Done():
 			return fmt.Errorf("gave up after %s (%w): %w", time.Since(start).Round(time.Millisecond), context.Cause(ctx), err)
@@ -52,7 +52,9 @@ func Poll(ctx context.Context, check func() error) error {
 
 // plainClient keeps no connections, so none outlives a server.
 func plainClient() *http.Client {
-	return &http.Client{Transport: &http.Transport{DialContext: hermetic.DialContext, DisableKeepAlives: true}}
+	return &http.Client{Transport: &http.Transport{
+		DialContext: hermetic.DialContext, DisableKeepAlives: true, DisableCompression: true,
+	}}
 }
 
 // fetch returns the body of a reply with status 200.

@@ -99,7 +99,13 @@ func badRepliesToReads(t *trial) {
 // badRepliesToWrites holds a success to what the service then has.
 func badRepliesToWrites(t *trial) {
 	var key string
-	fresh := func() { key = t.NewKey() }
+	fresh := func() {
+		// Keys that pile up would make each call dearer where a service lists them all.
+		if key != "" && t.Delete != nil && t.Versions != nil && t.Versions(t.T, key) > 0 {
+			t.Delete(t.T, key)
+		}
+		key = t.NewKey()
+	}
 	pushed := func() { fresh(); t.push(t.open(t.Spec), key, keyEntry("a", "old")) }
 	outcome := func(err error) (string, error) {
 		if err != nil || t.Versions == nil {

@@ -48,12 +48,11 @@ func run(m *testing.M) (err error) {
 	if binary, err = testenv.BuildOperator(); err != nil {
 		return err
 	}
-	core, coreErr := exec.Command(binary, "crds").Output()
-	extra, extraErr := exec.Command(binary, "crds", "--crossplane").Output()
-	if err := errors.Join(coreErr, extraErr); err != nil {
+	printed, err := exec.Command(binary, "crds", "--crossplane").Output()
+	if err != nil {
 		return err
 	}
-	if cluster, err = testenv.StartCluster(testenv.ClusterOptions{CRDs: append(core, extra...)}); err != nil {
+	if cluster, err = testenv.StartCluster(testenv.ClusterOptions{OurCRDs: true, CRDs: printed}); err != nil {
 		return err
 	}
 	defer cluster.Stop()

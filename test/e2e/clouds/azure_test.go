@@ -1,6 +1,4 @@
-// Package azure_test runs the operator's binary against the Key Vault emulator,
-// configured only as it would be for a private cloud.
-package azure_test
+package clouds_test
 
 import (
 	"context"
@@ -13,20 +11,12 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/keyferry/keyferry/test/e2e/world"
 	"github.com/keyferry/keyferry/test/emulator/azure"
-	"github.com/keyferry/keyferry/test/hermetic"
 	"github.com/keyferry/keyferry/test/testenv"
 )
 
-func TestMain(m *testing.M) {
-	cleanup := hermetic.Apply()
-	defer cleanup()
-	m.Run()
-}
-
-const namespace = "default"
-
-const manifests = `
+const azurePull = `
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -57,7 +47,7 @@ spec:
       remoteRef: {key: database, property: password}
 `
 
-const pushSecret = `
+const azurePush = `
 apiVersion: external-secrets.io/v1alpha1
 kind: PushSecret
 metadata: {name: copy}
@@ -72,21 +62,22 @@ spec:
         remoteRef: {remoteKey: copy}
 `
 
-func TestPullPushDeleteAndRecover(t *testing.T) {
-	cluster, err := testenv.StartCluster(testenv.ClusterOptions{OurCRDs: true})
-	must(t, err)
-	t.Cleanup(cluster.Stop)
+// TestTheOperatorOnAzure configures it only as it would be for a private cloud.
+func TestTheOperatorOnAzure(t *testing.T) {
+	cluster, namespace := w.Cluster, w.Space(t).Name
 	vault := azure.Start()
 	t.Cleanup(vault.Close)
 	vault.SetLag(2)
-	vault.Register("app", azure.Identity{Federated: func(token string) bool { return isVaultUser(cluster, token) }})
+	vault.Register("app", azure.Identity{Federated: func(token string) bool { return isVaultUser(namespace, token) }})
 	vault.Add(azure.Secrets, "database", azure.Version{Value: `{"password":"hunter2"}`})
-	startOperator(t, cluster, vault)
+	roots := filepath.Join(t.TempDir(), "roots.pem")
+	world.Must(t, os.WriteFile(roots, vault.CA, 0o600))
+	runOperator(t, "SSL_CERT_FILE="+roots)
 
-	must(
+	world.Must(
 		t,
 		cluster.Apply(namespace,
-			fmt.Appendf(nil, manifests, vault.VaultURL, azure.Tenant, vault.AuthorityURL, azure.Audience)),
+			fmt.Appendf(nil, azurePull, vault.VaultURL, azure.Tenant, vault.AuthorityURL, azure.Audience)),
 	)
 	testenv.Eventually(t, func() error {
 		pulled, err := cluster.Clientset.CoreV1().Secrets(namespace).Get(t.Context(), "pulled", metav1.GetOptions{})
@@ -105,44 +96,24 @@ func TestPullPushDeleteAndRecover(t *testing.T) {
 			return nil
 		}
 	}
-	must(t, cluster.Apply(namespace, []byte(pushSecret)))
+	world.Must(t, cluster.Apply(namespace, []byte(azurePush)))
 	testenv.Eventually(t, copyIs(false))
-	_, err = cluster.Kubectl("", "delete", "pushsecret", "copy", "--namespace", namespace, "--timeout",
+	_, err := cluster.Kubectl("", "delete", "pushsecret", "copy", "--namespace", namespace, "--timeout",
 		testenv.Timeout.String())
-	must(t, err)
-	must(t, copyIs(true)())
-	must(t, cluster.Apply(namespace, []byte(pushSecret)))
+	world.Must(t, err)
+	world.Must(t, copyIs(true)())
+	world.Must(t, cluster.Apply(namespace, []byte(azurePush)))
 	testenv.Eventually(t, copyIs(false))
-}
-
-func startOperator(t *testing.T, cluster *testenv.Cluster, vault *azure.Emulator) {
-	roots := filepath.Join(t.TempDir(), "roots.pem")
-	must(t, os.WriteFile(roots, vault.CA, 0o600))
-	operator, err := testenv.StartOperator(
-		testenv.OperatorOptions{Kubeconfig: cluster.Kubeconfig, Env: []string{"SSL_CERT_FILE=" + roots}})
-	must(t, err)
-	t.Cleanup(func() {
-		if err := operator.Stop(); err != nil || t.Failed() {
-			t.Errorf("operator: %v\n%s", err, operator.Logs())
-		}
-	})
 }
 
 // isVaultUser checks a token as a federated credential does: by its subject and audience.
-func isVaultUser(cluster *testenv.Cluster, token string) bool {
+func isVaultUser(namespace, token string) bool {
 	const audience = "api://AzureADTokenExchange"
-	review, err := cluster.Clientset.AuthenticationV1().
+	review, err := w.Cluster.Clientset.AuthenticationV1().
 		TokenReviews().
 		Create(context.Background(), &authenticationv1.TokenReview{
 			Spec: authenticationv1.TokenReviewSpec{Token: token, Audiences: []string{audience}},
 		}, metav1.CreateOptions{})
 	return err == nil && slices.Contains(review.Status.Audiences, audience) &&
 		review.Status.User.Username == "system:serviceaccount:"+namespace+":vault-user"
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

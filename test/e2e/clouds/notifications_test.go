@@ -1,4 +1,4 @@
-package aws_test
+package clouds_test
 
 import (
 	"net/http"

@@ -1,5 +1,4 @@
-// Package aws_test runs the operator's binary against moto, behind the emulator that corrects it.
-package aws_test
+package clouds_test
 
 import (
 	"fmt"
@@ -12,10 +11,6 @@ import (
 	emulator "github.com/keyferry/keyferry/test/emulator/aws"
 	"github.com/keyferry/keyferry/test/testenv"
 )
-
-var w *world.World
-
-func TestMain(m *testing.M) { world.Main(m, &w, world.Options{NoVault: true, NoOperator: true}) }
 
 const store = `
 apiVersion: v1
@@ -62,15 +57,14 @@ spec:
         spec: {tags: {team: payments}}
 `
 
+// TestTheOperatorOnAWS runs against moto, behind the emulator that corrects it.
 func TestTheOperatorOnAWS(t *testing.T) {
 	moto, err := testenv.StartMoto()
 	world.Must(t, err)
 	t.Cleanup(moto.Stop)
 	cloud := emulator.Start(moto.URL)
 	t.Cleanup(cloud.Close)
-	w.Options.Env = []string{"AWS_ENDPOINT_URL=" + cloud.URL}
-	w.Options.OperatorArgs = []string{"--receiver-addr=127.0.0.1:0"}
-	world.Must(t, w.StartOperator())
+	runOperator(t, "AWS_ENDPOINT_URL="+cloud.URL, "--receiver-addr=127.0.0.1:0")
 
 	t.Run("a notification that is ahead of reads", func(t *testing.T) {
 		t.Parallel()

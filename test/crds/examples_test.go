@@ -1,6 +1,4 @@
-// Package examples_test has a real API server check every manifest that the documentation shows.
-// It runs no operator and stores none of them, so nothing is sent to the hosts that they name.
-package examples_test
+package crds_test
 
 import (
 	"bufio"
@@ -21,28 +19,28 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"github.com/keyferry/keyferry/test/e2e/world"
+	"github.com/keyferry/keyferry/internal/operator/crds"
 	"github.com/keyferry/keyferry/test/testenv"
 )
 
-var w *world.World
-
-func TestMain(m *testing.M) {
-	world.Main(m, &w, world.Options{NoOperator: true, NoVault: true, Crossplane: true})
-}
-
+// TestEveryExampleApplies checks every manifest that the documentation shows. No operator runs and
+// none of them is stored, so nothing is sent to the hosts that they name.
 func TestEveryExampleApplies(t *testing.T) {
+	t.Parallel()
+	cluster := current.get(t)
+	must(t, cluster.InstallCRDs(crds.Crossplane()))
+	kube := clientOf(t, cluster)
 	root, err := testenv.RepoRoot()
-	world.Must(t, err)
+	must(t, err)
 	files, checked := os.DirFS(root), map[string]int{}
 	for _, top := range []string{"README.md", "docs", "examples"} {
-		world.Must(t, fs.WalkDir(files, top, func(name string, entry fs.DirEntry, err error) error {
+		must(t, fs.WalkDir(files, top, func(name string, entry fs.DirEntry, err error) error {
 			if err != nil || entry.IsDir() {
 				return err
 			}
 			text, err := fs.ReadFile(files, name)
 			for _, found := range examplesIn(name, string(text)) {
-				if checked[top]++; !t.Run(found.place, func(t *testing.T) { world.Must(t, dryRun(t, found.text)) }) {
+				if checked[top]++; !t.Run(found.place, func(t *testing.T) { must(t, dryRun(t, kube, found.text)) }) {
 					t.Logf("%s is:\n%s", found.place, found.text)
 				}
 			}
@@ -54,7 +52,9 @@ func TestEveryExampleApplies(t *testing.T) {
 	}
 }
 
-func TestMistakesAreCaught(t *testing.T) {
+func TestMistakesInAnExampleAreCaught(t *testing.T) {
+	t.Parallel()
+	kube := clientOf(t, current.get(t))
 	const head = "apiVersion: external-secrets.io/v1\nkind: ExternalSecret\nmetadata: {name: db}\nspec:\n" +
 		"  dataFrom: [extract: {key: db}]\n"
 	for addition, valid := range map[string]bool{
@@ -70,7 +70,7 @@ func TestMistakesAreCaught(t *testing.T) {
 		if len(found) != 1 {
 			t.Fatalf("found %q", found)
 		}
-		if err := dryRun(t, found[0].text); (err == nil) != valid {
+		if err := dryRun(t, kube, found[0].text); (err == nil) != valid {
 			t.Errorf("with %q: %v", addition, err)
 		}
 	}
@@ -98,7 +98,13 @@ func examplesIn(name, text string) (found []example) {
 	return found
 }
 
-func dryRun(t *testing.T, manifests string) error {
+func clientOf(t *testing.T, cluster *testenv.Cluster) client.Client {
+	kube, err := client.New(cluster.Config, client.Options{FieldOwner: "test"})
+	must(t, err)
+	return kube
+}
+
+func dryRun(t *testing.T, kube client.Client, manifests string) error {
 	documents := utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(manifests)))
 	for {
 		document, err := documents.Read()
@@ -112,21 +118,21 @@ func dryRun(t *testing.T, manifests string) error {
 		if len(object.Object) == 0 {
 			continue
 		}
-		if err := dryRunObject(t, object); err != nil {
+		if err := dryRunObject(t, kube, object); err != nil {
 			return fmt.Errorf("%s %s: %w", object.GetKind(), object.GetName(), err)
 		}
 	}
 }
 
-func dryRunObject(t *testing.T, object *unstructured.Unstructured) error {
+func dryRunObject(t *testing.T, kube client.Client, object *unstructured.Unstructured) error {
 	if object.GetNamespace() == "" {
 		object.SetNamespace(metav1.NamespaceDefault)
 	}
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: object.GetNamespace()}}
-	if err := w.Client.Create(t.Context(), namespace); client.IgnoreAlreadyExists(err) != nil {
+	if err := kube.Create(t.Context(), namespace); client.IgnoreAlreadyExists(err) != nil {
 		return err
 	}
 	// The server refuses unknown fields in an apply.
-	return w.Client.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(object), client.DryRunAll,
+	return kube.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(object), client.DryRunAll,
 		client.ForceOwnership)
 }
