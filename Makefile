@@ -16,8 +16,9 @@ LONGEST := test/e2e/(chart|migrate|pull)
 WITH_SERVERS := $(END_TO_END)|test/testenv|internal/(provider/(aws|crd|kubernetes|vault)|generator/(aws|vault)|cloud/awsauth)
 # The race detector makes arithmetic and parsing ten times slower, and has nothing to find in these.
 UNWATCHED := golang.org/x/crypto/blowfish go.yaml.in/yaml/... $(addprefix crypto/internal/fips140/,bigmod mlkem edwards25519/...)
-# Debugging data is a good part of what the linker reads for each test binary.
-RACE_FLAGS = $(if $(RACE),$(RACE) -gcflags=all=-dwarf=false $(UNWATCHED:%='-gcflags=%=-dwarf=false -race=false'))
+# Linking is much of what the tests take, and goes faster with no debugging data and no C.
+NO_DWARF := -gcflags=all=-dwarf=false
+RACE_FLAGS = $(if $(RACE),$(RACE) $(NO_DWARF) $(UNWATCHED:%='-gcflags=%=-dwarf=false -race=false'))
 RELEASE   := go -C tools/release run .
 PACKAGE    = -source "$(CURDIR)" -out "$(CURDIR)/dist" -version '$(VERSION)'
 
@@ -42,19 +43,20 @@ build: ## Build bin/keyferry
 
 # The pattern travels in the environment, so that the shell leaves it alone.
 unit test: export KEYFERRY_RUN := $(value RUN)
+# Servers, tests and the linker all trade memory for time.
+unit test: export GOGC := 400
 
 # With no tool cache, a test that needs a server fails here for everyone.
 unit: ## Run the tests that need no server; narrow with RUN=Pattern or PKG=./path
 	@all=$$(go list -find $(PKG)) && \
-		KEYFERRY_TOOLS=/make-unit-has-no-tools go test -vet=off -run "$$KEYFERRY_RUN" \
+		KEYFERRY_TOOLS=/make-unit-has-no-tools CGO_ENABLED=0 go test $(NO_DWARF) -vet=off -p $(JOBS) -run "$$KEYFERRY_RUN" \
 			$$(echo "$$all" | grep -vE '/($(WITH_SERVERS))$$') && \
 		echo "Left to make test, since they start servers:" $$(echo "$$all" | grep -oE '($(WITH_SERVERS))$$')
 
 # The end-to-end tests drive a binary that has the race detector, and need none of their own. They mostly wait,
 # so more packages run at once than there are cores. The detector would have each process sleep for a second at
-# its end, and makes collecting garbage dear.
+# its end.
 test: export GORACE := atexit_sleep_ms=0
-test: export GOGC := 400
 test: export KEYFERRY_BINARY := $(CURDIR)/bin/test/keyferry
 test: tools ## Run every test, with the race detector; narrow with RUN=Pattern or PKG=./path
 	@[ -z "$(RACE)" ] || [ "$$(go env GOOS)" = darwin ] || [ "$$(go env CGO_ENABLED)" = 1 ] || \
