@@ -113,12 +113,19 @@ func pushes(ctx context.Context, b *bench) error { return b.startInShape(ctx, pu
 func (b *bench) startInShape(ctx context.Context, of shape, title string) error {
 	load := b.usual()
 	load.shape = of
-	results, err := b.race(ctx, entry{b.keyferry, load})
-	if err == nil {
-		b.figures.addStart(b.keyferry.name, "Start with "+title, results[0])
-		printResults(fmt.Sprintf("Start with %d %s", b.objects, title), results...)
+	entries := []entry{{b.keyferry, load}}
+	if b.baseline != nil {
+		entries = append(entries, entry{b.baseline.keyferry, load})
 	}
-	return err
+	results, err := b.race(ctx, entries...)
+	if err != nil {
+		return err
+	}
+	for _, each := range results {
+		b.figures.addStart(each.name, "Start with "+title, each)
+	}
+	printResults(fmt.Sprintf("Start with %d %s", b.objects, title), results...)
+	return nil
 }
 
 func printShares(results ...result) {
