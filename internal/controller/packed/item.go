@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/keyferry/keyferry/internal/spec/decode"
 )
 
 // typical is the dictionary of the compression: one object is too short to repeat much of itself.
@@ -47,10 +49,7 @@ type item struct {
 
 // itemOf leaves out managedFields, which are a third of an object. What it keeps shares no memory with object.
 func itemOf(object string) *item {
-	kept := []byte(object)
-	if fields := gjson.Get(object, "metadata.managedFields"); fields.Index > 0 {
-		kept = append(append(kept[:fields.Index], "null"...), object[fields.Index+len(fields.Raw):]...)
-	}
+	kept := decode.Without([]byte(object), "metadata.managedFields")
 	meta := gjson.GetBytes(kept, "metadata")
 	field := func(name string) string { return strings.Clone(meta.Get(name).Str) }
 	return &item{namespace: field("namespace"), name: field("name"), version: field("resourceVersion"), text: pack(kept)}

@@ -207,6 +207,15 @@ func TestWatchesAndSingleObjects(t *testing.T) {
 	}
 }
 
+func TestOnlyWatchesLoseTheirManagedFields(t *testing.T) {
+	const fields = `[{"manager":"flux"}]`
+	owned := `{"metadata":{"managedFields":` + fields + `,"name":"it"},"spec":{"managedFields":1}}`
+	event := `{"type":"ADDED","object":` + owned + "}\n"
+	if got := receive(t, "/apis/ours/v1/things", event+owned); got != strings.Replace(event, fields, "null", 1)+owned {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestObjectNamesEachFieldAndKeepsTheRest(t *testing.T) {
 	var content map[string]any
 	must(t, kubejson.Unmarshal([]byte(object(store, "it",

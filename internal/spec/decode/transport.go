@@ -59,6 +59,8 @@ func (t Transport) WrappedRoundTripper() http.RoundTripper { return t.Next }
 
 // repair takes an object, a list, or an event of a watch.
 func (t Transport) repair(line []byte) []byte {
+	// Only caches watch, and they keep no managedFields.
+	line = Without(line, "object.metadata.managedFields")
 	whole := gjson.ParseBytes(line)
 	objects := []gjson.Result{whole}
 	if object := whole.Get("object"); object.IsObject() {
@@ -80,6 +82,15 @@ func (t Transport) repair(line []byte) []byte {
 		return line
 	}
 	return append(repaired, line[copied:]...)
+}
+
+// Without overwrites one value of JSON with null, so that nothing has to decode it, and returns the result.
+func Without(text []byte, path string) []byte {
+	found := gjson.GetBytes(text, path)
+	if found.Index == 0 {
+		return text
+	}
+	return slices.Replace(text, found.Index, found.Index+len(found.Raw), []byte("null")...)
 }
 
 // PruneAndMark makes an object that does not fit its type decodable, as one that Failure knows.
