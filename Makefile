@@ -14,7 +14,7 @@ END_TO_END := test/(e2e/.*|crds)
 LONGEST := test/e2e/(chart|migrate|pull)
 # The packages whose tests start a server. make unit names them and leaves them out.
 WITH_SERVERS := $(END_TO_END)|test/testenv|internal/(provider/(aws|crd|kubernetes|vault)|generator/(aws|vault)|cloud/awsauth)
-# The race detector makes arithmetic and parsing ten times slower, and has nothing to find in these.
+# The race detector makes arithmetic and parsing many times slower, and has nothing to find in these.
 UNWATCHED := golang.org/x/crypto/blowfish go.yaml.in/yaml/... $(addprefix crypto/internal/fips140/,bigmod mlkem edwards25519/...)
 # Linking is much of what the tests take, and goes faster with no debugging data and no C.
 NO_DWARF := -gcflags=all=-dwarf=false

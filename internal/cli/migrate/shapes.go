@@ -46,6 +46,9 @@ func shapesOf(object map[string]any, providers []driver.Provider) shapes {
 		}
 	}
 	for _, provider := range providers {
+		if provider.Doubled == "" {
+			continue
+		}
 		path := strings.Split("spec.provider."+provider.Field+"."+provider.Doubled, ".")
 		if outer := mapAt(object, path...); len(outer) == 1 && mapAt(outer, path[len(path)-1]) != nil {
 			found.doubled = path
