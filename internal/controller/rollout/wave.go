@@ -174,11 +174,20 @@ func (w *wave) admit(ctx context.Context, es *esv1.ExternalSecret) (blocked stri
 	w.set(key, own)
 	w.announceHalt(before)
 	blocked = whyBlocked(limit, w.all()...)
-	if blocked == "" {
-		own.rolling++
-		w.set(key, own)
+	if blocked != "" {
+		// At once, since a halt may begin or end before this run reports.
+		w.enqueue(key)
+		return blocked, nil
 	}
-	return blocked, nil
+	own.rolling++
+	w.set(key, own)
+	return "", nil
+}
+
+func (w *wave) enqueue(key types.NamespacedName) {
+	if !w.waiting[key] {
+		w.waiting[key], w.queue = true, append(w.queue, key)
+	}
 }
 
 // load reads the statuses of all children at first, and later of holders that have gone silent.
@@ -224,10 +233,10 @@ func (w *wave) report(es *esv1.ExternalSecret, waits bool) {
 	key, before := client.ObjectKeyFromObject(es), haltOf(w.all())
 	w.set(key, holderOf(es))
 	w.announceHalt(before)
-	if !waits {
+	if waits {
+		w.enqueue(key)
+	} else {
 		delete(w.waiting, key)
-	} else if !w.waiting[key] {
-		w.waiting[key], w.queue = true, append(w.queue, key)
 	}
 	for len(w.queue) > 0 && whyBlocked(w.limit, w.all()...) == "" {
 		next := w.queue[0]

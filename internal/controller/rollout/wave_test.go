@@ -2,8 +2,14 @@ package rollout
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
 )
 
 const oneAtATime = "restartConsumers: true, rolloutPolicy: {maxConcurrent: 1}"
@@ -125,4 +131,33 @@ func TestTheRunsOfAWaveGrowWithItsSize(t *testing.T) {
 			f.Errorf("%d restarts, %d at once, in %d runs", len(f.restarts), f.mostRolling, f.runs)
 		}
 	})
+}
+
+// Children run at the same time, so one may report between another's refusal and that one's own report.
+func TestAChildThatWasJustRefusedHearsOfAHalt(t *testing.T) {
+	child := func(namespace string) *esv1.ExternalSecret {
+		es := &esv1.ExternalSecret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "db"}}
+		es.Spec.Target.RolloutPolicy.MaxConcurrent = 1
+		return es
+	}
+	web := []esv1.RolloutTarget{{Kind: "Deployment", Name: "web"}}
+	for name, failed := range map[string][2][]esv1.RolloutTarget{"begins": {nil, web}, "ends": {web, nil}} {
+		var woken []string
+		shared := &wave{
+			loaded: true, holders: map[types.NamespacedName]holder{}, waiting: map[types.NamespacedName]bool{},
+			wake: func(key types.NamespacedName) { woken = append(woken, key.Namespace) },
+		}
+		first, second := child("x"), child("y")
+		first.Status.Rollout = esv1.RolloutStatus{Rolling: web, Failed: failed[0]}
+		shared.report(first, false)
+		if blocked, err := shared.admit(t.Context(), second); blocked == "" || err != nil {
+			t.Fatalf("the second was admitted, with %v", err)
+		}
+		first.Status.Rollout.Failed = failed[1]
+		shared.report(first, false)
+		shared.report(second, true)
+		if !slices.Equal(woken, []string{"y"}) {
+			t.Errorf("a halt %s, and wakes %q", name, woken)
+		}
+	}
 }

@@ -99,17 +99,8 @@ func TestAFloodReachesNoFurtherThanTheReceiver(t *testing.T) {
 
 // One restart of the operator serves all that must hold across one.
 func TestAcrossAKill(t *testing.T) {
-	idle, waiting, unnoted, halfway, same, changed := newSpace(
-		t,
-	), newSpace(
-		t,
-	), newSpace(
-		t,
-	), newSpace(
-		t,
-	), newSpace(
-		t,
-	), newSpace(t)
+	idle, waiting, unnoted := newSpace(t), newSpace(t), newSpace(t)
+	halfway, same, changed := newSpace(t), newSpace(t), newSpace(t)
 	for _, s := range []space{idle, waiting, unnoted, halfway, same, changed} {
 		s.workload(deployment, "web")
 		s.pull("db", rollsWeb)
