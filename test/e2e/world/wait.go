@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	esv1 "github.com/keyferry/keyferry/api/externalsecrets/v1"
@@ -25,7 +26,11 @@ func (s *Space) Eventually(check func() error) {
 // or if the status describes an earlier generation.
 func (s *Space) Ready(kind Kind, name string) esv1.Condition {
 	s.T.Helper()
-	object := s.Find(kind, name)
+	return s.readyOf(s.Find(kind, name))
+}
+
+func (s *Space) readyOf(object *unstructured.Unstructured) esv1.Condition {
+	s.T.Helper()
 	if object == nil {
 		return esv1.Condition{}
 	}
@@ -65,11 +70,12 @@ func (s *Space) WaitCondition(
 ) (ready esv1.Condition) {
 	s.T.Helper()
 	s.Eventually(func() error {
-		ready = s.Ready(kind, name)
+		object := s.Find(kind, name)
+		ready = s.readyOf(object)
 		s.refuseMarker(ready.Message)
 		if ready.Status != status || (reason != "" && ready.Reason != reason) || !s.says(ready.Message, phrases) {
-			return fmt.Errorf("%s %s/%s: want Ready=%s %s %q, have Ready=%s %s %q", kind.Kind, s.Name, name, status, reason,
-				phrases, ready.Status, ready.Reason, ready.Message)
+			return fmt.Errorf("%s %s/%s: want Ready=%s %s %q, have Ready=%s %s %q (exists: %t)", kind.Kind, s.Name, name,
+				status, reason, phrases, ready.Status, ready.Reason, ready.Message, object != nil)
 		}
 		return nil
 	})
